@@ -1,0 +1,1 @@
+"""Search that uses the memory."""

@@ -1,0 +1,1 @@
+"""Session text to verified reading: model files, decoding, the verifier and sensitive topics."""

@@ -1,0 +1,1 @@
+"""Sessions, merge rules, the quarantine and the Redis table."""

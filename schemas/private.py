@@ -1,0 +1,79 @@
+"""What only the shopper and the shop's operators may see: evidence, prompts and held text."""
+
+from datetime import datetime
+from typing import Literal
+
+from schemas.base import Shape
+from schemas.profile import Profile
+from schemas.reading import Topic
+from schemas.verified import Drop, VerifiedIntent
+
+
+class Evidence(Shape):
+    """One sighting. `text` is the whole message while it is held; `start` and `end` index it."""
+
+    words: str
+    session_id: str | None
+    message_id: str
+    at: datetime
+    start: int
+    end: int
+    stated: bool
+    model: str
+    verifier: int
+    text: str | None = None
+
+
+class Explained(Shape):
+    """An entry of the ledger with the words behind it. `forget` takes its id, a brand's too."""
+
+    id: str
+    status: Literal["fact", "candidate", "person", "brand", "consented"]
+    key: str
+    value: str
+    person: str | None = None
+    evidence: list[Evidence]
+
+
+class Prompt(Shape):
+    """A "should I remember this?" question that waits in the quarantine."""
+
+    id: str
+    topic: Topic
+    key: str
+    value: str
+    person: str | None = None
+    expires_at: datetime
+    evidence: list[Evidence]
+
+
+class HeldMessage(Shape):
+    """A message on record. Text, intents and drops go when the text expires or is hidden."""
+
+    session_id: str | None
+    message_id: str
+    at: datetime
+    state: Literal["unread", "parked", "read", "hidden"]
+    text: str | None = None
+    intents: list[VerifiedIntent] = []
+    drops: list[Drop] = []
+
+
+class Explanation(Shape):
+    """Why the ledger says what it says, and what was left out of it."""
+
+    shopper_id: str
+    paused: bool
+    entries: list[Explained]
+    prompts: list[Prompt]
+    messages: list[HeldMessage]
+
+
+class Export(Shape):
+    """Everything held on a shopper. `records` are the stored records themselves."""
+
+    schema_version: Literal[1] = 1
+    exported_at: datetime
+    profile: Profile | None
+    explanation: Explanation
+    records: dict[str, object]

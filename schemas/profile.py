@@ -1,0 +1,77 @@
+"""The document at `ledger:<shopperId>`, which is all that a search service reads."""
+
+from datetime import datetime
+from typing import Literal
+
+from schemas.base import Shape
+from schemas.reading import FactKey, Topic
+
+
+class LedgerFact(Shape):
+    """A value as it was typed, and the weight of the evidence behind it."""
+
+    id: str
+    key: FactKey
+    value: str
+    normalized: str
+    sessions: int
+    stated: bool
+    last_seen_at: datetime
+    expires_at: datetime
+
+
+class LedgerPerson(Shape):
+    """Someone the shopper buys for, with their active facts."""
+
+    id: str
+    person: str
+    sessions: int
+    facts: list[LedgerFact] = []
+
+
+class Brands(Shape):
+    """Lasting likes and dislikes; never the brand typed for one product."""
+
+    liked: list[str] = []
+    avoided: list[str] = []
+
+
+class Consented(Shape):
+    """A sensitive value that the shopper asked us to remember."""
+
+    id: str
+    topic: Topic
+    key: str
+    value: str
+    person: str | None = None
+    last_seen_at: datetime
+    expires_at: datetime
+
+
+class Ledger(Shape):
+    """`facts` are active. `candidates` are guesses, and must have no effect."""
+
+    sessions: int = 0
+    facts: list[LedgerFact] = []
+    candidates: list[LedgerFact] = []
+    people: list[LedgerPerson] = []
+    brands: Brands = Brands()
+    consented: list[Consented] = []
+
+
+class Stats(Shape):
+    """How much has been read, when, and by which model."""
+
+    sessions_processed: int = 0
+    queries_processed: int = 0
+    last_run_at: datetime | None = None
+    model: str | None = None
+
+
+class Profile(Shape):
+    """It holds no message text and no sign of the quarantine."""
+
+    schema_version: Literal[1] = 1
+    shopper_id: str
+    stats: Stats = Stats()
+    ledger: Ledger = Ledger()

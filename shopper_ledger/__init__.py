@@ -1,0 +1,1 @@
+"""Front doors: command line, settings, HTTP and the demo."""

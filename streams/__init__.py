@@ -1,0 +1,1 @@
+"""The Faust app: its agents, dead letters and metrics."""
