@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from extractors.reader import Reader
     from ledger.policy import Policy
+    from shopper_ledger.feeds.feed import Feed
 
 __all__ = [
     "FeedSettings",
@@ -154,8 +155,19 @@ class FeedSettings(Settings):
     map: _Pairs = Field(
         (),
         title="FIELD=PATH",
-        description="Take an event's field from a column or a JMESPath, as in text=properties.query. Repeatable.",
+        description="Take an event's field from a column or a JMESPath, as in text=body.query. Repeatable.",
     )
     where: _Pairs = Field(
         (), title="PATH=VALUE", description="Keep only the records where this holds (or !=). Repeatable."
     )
+    date_order: Literal["dmy", "mdy"] | None = Field(
+        None, description="How to read a date such as 03/04/2026, which is otherwise refused."
+    )
+
+    def feed(self) -> "Feed":
+        from shopper_ledger.feeds.feed import Feed
+
+        try:
+            return Feed(self.format, self.map, self.where, self.date_order)
+        except ValueError as error:
+            raise click.UsageError(f"{error}.") from None

@@ -1,0 +1,1 @@
+"""A shop's records as they really are, in files and on topics, turned into events."""

@@ -1,0 +1,123 @@
+"""The one way in which a user's text file is read: UTF-8, plain or gzip, `-` for standard input."""
+
+import gzip
+import io
+import re
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import click
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+
+from shopper_ledger.terminal import safe
+
+MAX_LINE = 1024 * 1024
+FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+"""The click type of a file argument."""
+
+_UNDECODED = re.compile(r"[\x00\udc80-\udcff]")
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class BadFile(click.ClickException):
+    """The file cannot be used. The message names it, the line and the cause."""
+
+    def __init__(self, name: str | Path, cause: str, line: int | None = None) -> None:
+        where = "standard input" if str(name) == "-" else str(name)
+        super().__init__(safe(f"{where}, line {line}: {cause}" if line else f"{where}: {cause}"))
+
+
+class TextFile:
+    """An open file whose lines can be read more than once."""
+
+    def __init__(self, name: str | Path, data: IO[bytes]) -> None:
+        self.name = name
+        self.data = data
+        self.size = data.seek(0, io.SEEK_END)
+
+    def lines(self) -> Iterator[str]:
+        """Every line with its ending, from the start."""
+        self.data.seek(0)
+        zipped = self.data.read(2) == b"\x1f\x8b"
+        self.data.seek(0)
+        # Undecodable bytes are let through, so that the error can name their line.
+        text = io.TextIOWrapper(
+            gzip.GzipFile(fileobj=self.data, mode="rb") if zipped else self.data,
+            encoding="utf-8",
+            errors="surrogateescape",
+            newline="",
+        )
+        number = 0
+        try:
+            while line := text.readline(MAX_LINE + 1):
+                number += 1
+                if _UNDECODED.search(line):
+                    cause = 'is not UTF-8 text. Save the file as UTF-8 (in a spreadsheet, "CSV UTF-8").'
+                    raise BadFile(self.name, cause, number)
+                if len(line) > MAX_LINE:
+                    cause = f"is longer than {MAX_LINE:,} characters. Put one record on each line."
+                    raise BadFile(self.name, cause, number)
+                # Files joined with `cat` have a byte-order mark in the middle too.
+                yield line.removeprefix("\ufeff")
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise BadFile(self.name, "the gzip data is cut short or damaged.", number + 1) from None
+        finally:
+            if not self.data.closed:
+                text.detach()
+
+
+@contextmanager
+def opened(path: str | Path) -> Iterator[TextFile]:
+    """A pipe is first copied to an unnamed temporary file, as commands check a file before they act on it."""
+    with click.open_file(path, "rb") as data:
+        if data.seekable() and data.tell() == 0:
+            yield TextFile(path, data)
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(data, copy)
+            yield TextFile(path, copy)
+
+
+def lines(path: str | Path) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, stripped, with its number."""
+    with opened(path) as file:
+        for number, line in enumerate(file.lines(), 1):
+            if text := line.strip():
+                yield number, text
+
+
+def json_object(line: str | bytes) -> dict[str, Any]:
+    """Raises a `ValueError` that quotes nothing of the line."""
+    try:
+        record = from_json(line)
+    except ValueError as error:
+        raise ValueError(f"is not valid JSON ({str(error).replace('line 1 column', 'column')})") from None
+    if not isinstance(record, dict):
+        raise ValueError("is not a JSON object")
+    return record
+
+
+def json_lines(path: str | Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object of a JSON Lines file, with its line number. The first bad line stops the reading."""
+    for number, line in lines(path):
+        try:
+            yield number, json_object(line)
+        except ValueError as error:
+            raise BadFile(path, f"{error}. Each line must hold one whole object.", number) from None
+
+
+def models(path: str | Path, model: type[_Model]) -> Iterator[_Model]:
+    """Each line of a JSON Lines file as a pydantic model. The first bad line stops the reading."""
+    for number, record in json_lines(path):
+        try:
+            yield model.model_validate(record)
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+            field = ".".join(map(str, first["loc"])) or "record"
+            raise BadFile(path, f"{field}: {first['msg'].removeprefix('Value error, ')}", number) from None
