@@ -1,11 +1,10 @@
 """What to tell the person at the terminal about each failure that is not a bug."""
 
-import aiokafka.errors
-import confluent_kafka
 import redis.exceptions
 
 from extractors.reader import ModelUnavailable
 from shopper_ledger.terminal import safe
+from streams.cluster import KafkaUnavailable
 
 _REDIS = (
     (
@@ -45,12 +44,7 @@ def advice(error: BaseException) -> str | None:
             )
         case redis.exceptions.RedisError():
             return f"Redis refused a command ({cause}). `shopper-ledger doctor` checks the server."
-        case aiokafka.errors.KafkaError() | confluent_kafka.KafkaException():
-            return (
-                f"Kafka failed ({cause}). Check that the brokers in --kafka are running and that the "
-                "--kafka-* security settings match them; `shopper-ledger doctor` tests both."
-            )
-        case ModelUnavailable():
+        case KafkaUnavailable() | ModelUnavailable():
             return f"{cause}."
         case OSError(filename=str() as path, strerror=str() as reason):
             return f"{safe(path)}: {reason}."

@@ -1,5 +1,6 @@
 """The groups of settings that several commands share. See `options` for how a command takes one."""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from extractors.reader import Reader
     from ledger.policy import Policy
     from shopper_ledger.feeds.feed import Feed
+    from streams.cluster import Cluster
 
 __all__ = [
     "FeedSettings",
@@ -25,6 +27,8 @@ __all__ = [
     "Settings",
     "options",
 ]
+
+_NAME = r"^[A-Za-z0-9._-]*$"
 
 
 def _revealed(secret: SecretStr | None) -> str | None:
@@ -100,6 +104,72 @@ class KafkaSettings(Settings):
     """Where the events are."""
 
     kafka: str | None = Field(None, title="HOST:PORT", description="The brokers, separated by commas.")
+    topic: str | None = Field(
+        None, title="NAME", pattern=_NAME, description="The input topic, in place of search.messages."
+    )
+    topic_prefix: str = Field(
+        "", title="NAME", pattern=_NAME, description="Goes before the names of our topics and groups."
+    )
+    group_id: str = Field("shopper-ledger", title="NAME", description="Names the consumer groups.")
+    partitions: int = Field(12, ge=1, description="For the topics that we create.")
+    replication: int | None = Field(
+        None, ge=1, description="For the topics that we create. By default 3, if there are as many brokers."
+    )
+    kafka_user: str | None = Field(None, title="NAME", description="Log in with SASL as this user.")
+    kafka_password: SecretStr | None = Field(None, description="The SASL password.")
+    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = Field(
+        "PLAIN", description="The SASL mechanism."
+    )
+    kafka_tls: bool | None = Field(
+        None, description="Use TLS. It is on where a user or a certificate file is given."
+    )
+    kafka_ca: FilePath | None = Field(
+        None, title="FILE", description="The authority (PEM) that signed the brokers' certificates."
+    )
+    kafka_cert: FilePath | None = Field(None, title="FILE", description="Our certificate, for mutual TLS.")
+    kafka_key: FilePath | None = Field(None, title="FILE", description="That certificate's private key.")
+
+    @field_validator("kafka")
+    @classmethod
+    def _are_brokers(cls, brokers: str | None) -> str | None:
+        # This also keeps out "user:password@host", since errors quote the brokers.
+        for broker in brokers.strip(", ").split(",") if brokers else ():
+            parts = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::([0-9]{1,5}))?", broker.strip())
+            if not parts or int(parts[1] or 0) > 65535:
+                raise ValueError("must look like HOST:PORT or HOST:PORT,HOST:PORT, with no scheme or login.")
+        return brokers
+
+    @model_validator(mode="after")
+    def _security_is_whole(self) -> Self:
+        if bool(self.kafka_user) != bool(self.kafka_password):
+            raise ValueError(f"SASL needs both {named('kafka_user')} and {named('kafka_password')}.")
+        if self.kafka_key and not self.kafka_cert:
+            raise ValueError("--kafka-key needs --kafka-cert.")
+        if self.kafka_tls is False and (self.kafka_ca or self.kafka_cert):
+            raise ValueError("--kafka-ca and --kafka-cert have no use with --no-kafka-tls.")
+        return self
+
+    def cluster(self) -> "Cluster":
+        from streams.cluster import Cluster
+
+        if not self.kafka:
+            raise click.UsageError(f"Say where Kafka is with {named('kafka')}, as in localhost:9092.")
+        return Cluster(
+            brokers=self.kafka,
+            topic_prefix=self.topic_prefix,
+            input_topic=self.topic,
+            group_id=self.group_id,
+            partitions=self.partitions,
+            replication=self.replication,
+            sasl_mechanism=self.kafka_mechanism,
+            sasl_username=self.kafka_user,
+            sasl_password=_revealed(self.kafka_password),
+            # A password goes in the clear only where that was asked for.
+            tls=bool(self.kafka_user) if self.kafka_tls is None else self.kafka_tls,
+            tls_ca_file=self.kafka_ca,
+            tls_cert_file=self.kafka_cert,
+            tls_key_file=self.kafka_key,
+        )
 
 
 class ModelSettings(Settings):

@@ -13,6 +13,8 @@ from shopper_ledger.feeds.paths import Path, Record, folded
 from shopper_ledger.feeds.presets import PRESETS
 from shopper_ledger.feeds.times import AmbiguousDate, DateOrder, read_time
 
+TOO_LARGE = f"is larger than {MAX_EVENT_BYTES // 1024} KiB"
+
 _MESSAGE_FIELDS = ("shopperId", "sessionId", "messageId", "text", "at", "role", "hidden")
 _COMMAND_FIELDS = ("type", "factId", "promptId", "accept")
 _FIELDS = {folded(name): name for name in _MESSAGE_FIELDS + _COMMAND_FIELDS}
@@ -75,7 +77,7 @@ class Feed:
     def decode(self, raw: bytes) -> Message | Command | None:
         """A Kafka record's event, or None if it is filtered out. Raises `Refused`."""
         if len(raw) > MAX_EVENT_BYTES:
-            raise Refused(f"event: is larger than {MAX_EVENT_BYTES // 1024} KiB")
+            raise Refused(f"event: {TOO_LARGE}")
         try:
             return EVENT.validate_json(raw) if self.is_native else self.event(json_object(raw))
         except ValidationError as error:
