@@ -5,8 +5,8 @@ from typing import Literal
 
 from schemas.base import Shape
 from schemas.profile import Profile
-from schemas.reading import Topic
-from schemas.verified import Drop, VerifiedIntent
+from schemas.reading import Intent, Topic
+from schemas.verified import Drop
 
 
 class Evidence(Shape):
@@ -55,7 +55,7 @@ class HeldMessage(Shape):
     at: datetime
     state: Literal["unread", "parked", "read", "hidden"]
     text: str | None = None
-    intents: list[VerifiedIntent] = []
+    intents: list[Intent] = []
     drops: list[Drop] = []
 
 

@@ -1,0 +1,9 @@
+-- Ends leases with nothing read, and makes their shoppers due again later.
+for _, shopper in ipairs(job.shoppers) do
+  if redis.call('ZSCORE', since, shopper) then redis.call('ZADD', live, job.due, shopper) end
+  redis.call('ZREM', bulk, shopper)
+  redis.call('ZREM', leased, shopper)
+  redis.call('HDEL', attempts, shopper)
+end
+renew_queues()
+return 1
