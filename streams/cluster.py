@@ -9,12 +9,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
 
-import structlog
 from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 
-log = structlog.get_logger(__name__)
+from streams.logs import logger
+
+log = logger(__name__)
 
 RETENTION = timedelta(days=7)
 CONNECT_SECONDS = 10
@@ -170,7 +171,10 @@ class Cluster:
     async def create_topics(self) -> None:
         """Create those of our topics that are missing. Where we may not, go on: others may create them."""
         async with self.admin() as admin:
-            missing = self.own_topics.keys() - set(await admin.list_topics())
+            existing = set(await admin.list_topics())
+            if self.input_topic and self.input_topic not in existing:
+                log.warning("input topic not found: check --topic and our rights", topic=self.input_topic)
+            missing = self.own_topics.keys() - existing
             description = await admin.describe_cluster()
             brokers = [broker["node_id"] for broker in description["brokers"]]
             # librdkafka's cluster names no controller. It makes topics on first use.

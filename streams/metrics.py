@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from ledger.admission import Outcome
 from schemas.reading import FactKey, Topic
 from schemas.verified import Rule
 
@@ -46,23 +47,14 @@ def _declare(
     return metric
 
 
+_OUTCOMES = dict.fromkeys(outcome for part in get_args(Outcome) for outcome in get_args(part))
+
 EVENTS = _declare(
     Counter,
     "events_total",
-    "Records of the input topic, by what became of them. `ignored` is a message that the ledger did not "
-    "take: a repeat, too old, paused or erased.",
+    "Records of the input topic, by what became of them. A redelivered record counts again.",
     "outcome",
-    values=(
-        "stored",
-        "ignored",
-        "command",
-        "guest",
-        "assistant",
-        "hidden",
-        "filtered",
-        "tombstone",
-        "dead_letter",
-    ),
+    values=(*_OUTCOMES, "command", "filtered", "tombstone", "dead_letter"),
 )
 CONSUMER_LAG = _declare(
     Gauge,
@@ -74,17 +66,17 @@ CONSUMER_LAG = _declare(
 UNREAD = _declare(
     Gauge,
     "unread_sessions",
-    "Sessions that wait for the model; a shopper's count as one. Every worker reports the same: take the max.",
+    "Sessions that wait for the model. Every worker reports the same: take the max.",
 )
 PARKED = _declare(
     Gauge,
     "parked_sessions",
-    "Sessions set aside after three failures; a shopper's count as one. Take the max.",
+    "Sessions set aside after three failures. Take the max.",
 )
 OLDEST_UNREAD = _declare(
     Gauge,
     "oldest_unread_age_seconds",
-    "How long the oldest unread live session has waited. It grows while the model is down, "
+    "How long the oldest unread session has waited. It grows while the model is down, "
     "though input lag stays at zero. Take the max.",
 )
 OVERDUE_EXPIRY = _declare(
@@ -93,7 +85,7 @@ OVERDUE_EXPIRY = _declare(
 MESSAGE_TO_LEDGER = _declare(
     Histogram,
     "message_to_ledger_seconds",
-    "From a live message's arrival to the commit of its reading.",
+    "From a new message's arrival to the commit of its reading.",
     buckets=(1, 2.5, 5, 7.5, 10, 15, 30, 60, 120, 300, 900, 3600, 21600, 86400),
 )
 SESSIONS = _declare(

@@ -14,7 +14,7 @@ from schemas.events import Command, Message
 from streams.cluster import Cluster
 
 if TYPE_CHECKING:
-    from ledger import Table
+    from ledger.table import Table
 
 # Sends in flight. It bounds memory, however long the input is.
 _CHUNK = 1_000
