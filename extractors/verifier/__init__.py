@@ -1,0 +1,23 @@
+"""Checks a model's reading against the words that were typed. It only drops or weakens; see docs/rules.md."""
+
+from extractors.reader import Session
+from extractors.verifier.claims import check_claims
+from extractors.verifier.evidence import Evidence
+from extractors.verifier.intents import check_intent
+from schemas.reading import Reading
+from schemas.verified import VerifiedReading
+
+__all__ = ["VERSION", "verify"]
+
+VERSION = 1
+"""Recorded with each reading. Raise it when a rule or a word list changes what is kept."""
+
+
+def verify(reading: Reading, session: Session, model: str) -> VerifiedReading:
+    """What is left of `reading`, each value tied to its message and span, and what was dropped and why."""
+    evidence = Evidence(reading, session)
+    intents = [kept for intent in reading.intents if (kept := check_intent(evidence, intent))]
+    claims = check_claims(evidence, reading)
+    return VerifiedReading(
+        model=model, verifier=VERSION, intents=intents, claims=claims, drops=evidence.drops
+    )

@@ -1,0 +1,104 @@
+"""Turns the facts, people and sensitive topics of a reading into claims."""
+
+from collections.abc import Iterator
+
+from extractors.verifier.evidence import Evidence, Named, Refusal
+from extractors.verifier.facts import Finding, check_fact
+from extractors.verifier.mentions import Mention
+from extractors.verifier.screen import Hit
+from schemas.reading import Person, Reading, Topic
+from schemas.verified import Claim
+
+
+def check_claims(evidence: Evidence, reading: Reading) -> list[Claim]:
+    """Every claim that holds, in the order of its words."""
+    findings = [each for fact in reading.shopper_facts for each in check_fact(evidence, fact)]
+    for person in reading.people:
+        findings += _check_person(evidence, person)
+    # A model that names a recipient in an intent alone has still named them.
+    for label in {
+        intent.person for intent in reading.intents if intent.person and intent.for_ == "someone_else"
+    }:
+        if isinstance(named := evidence.named(label, "person"), list):
+            taken = {
+                at
+                for each in findings
+                if each.key == "person"
+                for at in evidence.parse.mention_at[each.words.start].words
+            }
+            findings += _introduce(evidence, [each for each in named if each.words.start not in taken])
+    findings = _settled(findings)
+    touches = evidence.screen.touches
+    claims = [
+        _claim(evidence, each)
+        for each in findings
+        if not touches(each.words) and not (each.person and touches(each.person))
+    ]
+    claims += _quarantined(evidence, findings)
+    return sorted(claims, key=lambda claim: (claim.span.message, claim.span.start, claim.key))
+
+
+def _check_person(evidence: Evidence, person: Person) -> list[Finding]:
+    named = evidence.named(person.person, "person")
+    if isinstance(named, Refusal):
+        evidence.refuse("person", person.person, named)
+        for fact in person.facts:
+            evidence.refuse(fact.key, fact.value, named._replace(reason="its person was dropped"))
+        return []
+    facts = [each for fact in person.facts for each in check_fact(evidence, fact, named)]
+    return [*facts, *_introduce(evidence, named)]
+
+
+def _introduce(evidence: Evidence, named: list[Named]) -> Iterator[Finding]:
+    """That a person was named, once a message, with the age in "my 7 year old son"."""
+    text = evidence.text
+    for words, mention in {text.message[each.words.start]: each for each in reversed(named)}.values():
+        yield Finding("person", words, words, stated=True, standalone=True)
+        if age := [at for at in mention.words if text.has(at, "age")]:
+            yield Finding("household", range(age[0], age[-1] + 1), words, stated=True, standalone=True)
+
+
+def _settled(findings: list[Finding]) -> list[Finding]:
+    """One finding for the same words: a retraction over a statement, and that over a hint."""
+    ranked = sorted(findings, key=lambda each: (each.retracted, each.stated, len(each.words)))
+    return list({(each.key, each.words.start, each.person): each for each in ranked}.values())
+
+
+def _quarantined(evidence: Evidence, findings: list[Finding]) -> Iterator[Claim]:
+    """One claim for each sensitive phrase, under the key of a fact that it is: diet "halal"."""
+    facts = {each.words.start: each for each in findings if each.key != "person" and not each.retracted}
+    labels = {
+        evidence.parse.mention_at[each.words.start]: each.words for each in findings if each.key == "person"
+    }
+    for hit in evidence.screen.hits:
+        if evidence.assertions.is_denied(hit.words):
+            continue
+        finding = facts.get(hit.words.start)
+        if not finding or finding.words != hit.words:
+            finding = _topic_finding(evidence, hit, labels)
+        if finding.person and evidence.screen.touches(finding.person):
+            finding = finding._replace(person=None, stated=False, standalone=False)
+        yield _claim(evidence, finding, hit.topic)
+
+
+def _topic_finding(evidence: Evidence, hit: Hit, labels: dict[Mention, range]) -> Finding:
+    text = evidence.text
+    owner = evidence.subjects.owner(hit.words, "sensitive")
+    who = owner.mentions[-1].who if owner.mentions and not owner.shared else None
+    local = who is not None and text.message[who.lead] == text.message[hit.words.start]
+    if who and who.kind == "person":
+        return Finding("sensitive", hit.words, labels.get(who, who.words), owner.stated, standalone=local)
+    stated = owner.stated and owner.may_be_shopper
+    return Finding("sensitive", hit.words, stated=stated, standalone=stated and local)
+
+
+def _claim(evidence: Evidence, finding: Finding, topic: Topic | None = None) -> Claim:
+    return Claim(
+        key=finding.key,
+        span=evidence.text.span(finding.words),
+        person=evidence.text.span(finding.person) if finding.person else None,
+        stated=finding.stated,
+        retracted=finding.retracted,
+        topic=topic,
+        standalone=finding.standalone,
+    )

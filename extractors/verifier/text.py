@@ -1,0 +1,133 @@
+"""A session as one row of tagged words, in which values can be found again."""
+
+from collections import defaultdict
+from functools import cache
+
+from extractors.reader import Session
+from extractors.verifier.language import Language, language_of
+from extractors.words import Lexicon, Token, split, tokenize
+from schemas.verified import Span
+
+_EDGE = frozenset({"cue", "stop", "edge"})
+_MARKS = {
+    **dict.fromkeys(".!?;¿¡…", frozenset({"cue", "stop"})),
+    **dict.fromkeys(",:()[]{}<>=-", frozenset({"cue", "comma"})),
+    **dict.fromkeys("\"'", frozenset({"cue", "quote"})),
+}
+_NUMBER = frozenset({"number"})
+# How far a rule looks from a word. It keeps the work linear in a message with no punctuation.
+REACH = 8
+
+
+@cache
+def _nouns() -> Lexicon:
+    return Lexicon.of("people", "things", "idioms", plurals=True)
+
+
+@cache
+def _lexicon(spanish: bool) -> Lexicon:
+    """Shoppers mix the two languages, so both apply; the message's own decides what "son" or "no" means."""
+    other, own = (
+        Lexicon.of(name).phrases for name in (("english", "spanish") if spanish else ("spanish", "english"))
+    )
+    phrases = dict(_nouns().phrases)
+    for phrase, tags in {**other, **own}.items():
+        if phrase in own or phrase not in phrases:
+            # "next" and "favorite" stand inside a noun phrase, where other cues end one.
+            phrases[phrase] = (
+                phrases.get(phrase, frozenset()) | tags | ({"cue"} if "modifier" not in tags else set())
+            )
+    if spanish:
+        phrases["son",] = own["son",] | {"cue"}
+    return Lexicon(phrases)
+
+
+class Text:
+    """Words are known by their place. An edge stands between messages and at both ends."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.tokens = [Token("", 0, 0, False)]
+        self.tags = [_EDGE]
+        self.message = [0]
+        self.bounds: list[range] = []
+        self.languages: list[Language] = []
+        self.within_phrase: set[int] = set()
+        for number, message in enumerate(session):
+            self._append(number, tokenize(message))
+        self.words = [token.word for token in self.tokens]
+        self.message_tags = [self.tags_of(bounds) for bounds in self.bounds]
+        self._places: defaultdict[str, list[int]] = defaultdict(list)
+        for at, word in enumerate(self.words):
+            self._places[word].append(at)
+
+    def _append(self, number: int, tokens: list[Token]) -> None:
+        first = len(self.tokens)
+        words = [token.word for token in tokens]
+        self.languages.append(language_of(words))
+        self.bounds.append(range(first, first + len(tokens)))
+        for phrase, tags in _lexicon(self.languages[-1] == "spanish").scan(words):
+            word = words[phrase.start]
+            self.tags += [
+                tags or (_NUMBER if word[:1].isdigit() else _MARKS.get(word[:1] * (word != "'s"), tags))
+            ] * len(phrase)
+            self.within_phrase.update(first + at for at in phrase[1:])
+        self.tokens += [*tokens, Token("", 0, 0, False)]
+        self.tags.append(_EDGE)
+        self.message += [number] * (len(tokens) + 1)
+
+    def has(self, at: int, *tags: str) -> bool:
+        """Whether the word here has any of these tags."""
+        return not (self.tags[at] if 0 <= at < len(self.tags) else _EDGE).isdisjoint(tags)
+
+    def tags_of(self, words: range) -> frozenset[str]:
+        """The tags of all these words."""
+        return frozenset[str]().union(*self.tags[words.start : words.stop])
+
+    def around(self, at: int, *tags: str) -> bool:
+        """Whether the message that holds this word has any of these tags."""
+        return not self.message_tags[self.message[at]].isdisjoint(tags)
+
+    def before(self, at: int, *skipped: str) -> int:
+        """The nearest earlier word that has none of these tags."""
+        return next((i for i in range(at - 1, at - REACH, -1) if not self.has(i, *skipped)), at - REACH)
+
+    def after(self, at: int, *skipped: str) -> int:
+        """The first word from here on that has none of these tags."""
+        return next((i for i in range(at, at + REACH) if not self.has(i, *skipped)), at + REACH)
+
+    def is_foreign(self, at: int) -> bool:
+        """Whether this word's message is in a language with no cues."""
+        return self.languages[self.message[at]] == "other"
+
+    def find(self, value: str) -> list[range]:
+        """Rule `typed`: where a value stands on word boundaries. "men" is not in "women", nor "xl" in "2xl"."""
+        wanted = list(split(value))
+        if not any(word[:1].isalnum() for word in wanted):
+            return []
+        return [
+            range(start, start + len(wanted))
+            for start in self._places.get(wanted[0], [])
+            if self.words[start : start + len(wanted)] == wanted
+            and self._is_boundary(start)
+            and self._is_boundary(start + len(wanted))
+        ]
+
+    def _is_boundary(self, at: int) -> bool:
+        # "size11" is two words typed without their space.
+        return not self.tokens[at].glued or self.has(at - 1, "size")
+
+    def trim(self, words: range, *tags: str) -> range:
+        """These words without those at either end that have one of the tags: "size 9" gives "9"."""
+        start, stop = words.start, words.stop
+        while stop - start > 1 and self.has(start, *tags) and self._is_boundary(start + 1):
+            start += 1
+        while stop - start > 1 and self.has(stop - 1, *tags) and self._is_boundary(stop - 1):
+            stop -= 1
+        return range(start, stop)
+
+    def span(self, words: range) -> Span:
+        """These words as they were typed."""
+        message, start, end = self.message[words[0]], self.tokens[words[0]].start, self.tokens[words[-1]].end
+        value = " ".join(self.session[message][start:end].lower().split())
+        return Span(value=value, message=message, start=start, end=end)
