@@ -88,9 +88,8 @@ class History:
                 entry.tried, entry.failures = None, 0
 
     def profile(self, now: datetime) -> Profile | None:
-        """None where nothing is held, as after an erase."""
         self.settle(now)
-        return self.publish(self.ledger(now), *self.counts()) if self.sessions else None
+        return self.publish(self.ledger(now), *self.counts())
 
     def explain(self, now: datetime) -> Explanation:
         self.settle(now)
@@ -103,10 +102,13 @@ class History:
 
     def counts(self) -> tuple[int, int]:
         """Sessions and messages that have been read. A message sent twice with two times counts once."""
-        read = [len({entry.id for entry in s.entries if entry.processed}) for s in self.sessions]
-        return sum(map(bool, read)), sum(read)
+        read = [s for s in self.sessions if any(e.read is not None and not e.hidden for e in s.entries)]
+        return len(read), sum(len({entry.id for entry in s.entries if entry.processed}) for s in read)
 
-    def publish(self, ledger: Ledger, sessions: int, queries: int) -> Profile:
+    def publish(self, ledger: Ledger, sessions: int, queries: int) -> Profile | None:
+        """None until something is read: unread must not look like "no facts"."""
+        if not sessions:
+            return None
         if self.controls.paused:
             return Profile(shopper_id=self.shopper_id)
         stats = Stats(

@@ -41,9 +41,11 @@ class Snapshot:
 
     async def load(self) -> Self:
         async with self._redis.pipeline() as pipe:
-            pipe.mget(self.keys.head, self.keys.controls, self.keys.profile).hvals(self.keys.inbox)
+            pipe.mget(self.keys.head, self.keys.controls, self.keys.profile)
+            pipe.hvals(self.keys.inbox)
             if self.whole:
-                pipe.hgetall(self.keys.sessions).hgetall(self.keys.texts)
+                pipe.hgetall(self.keys.sessions)
+                pipe.hgetall(self.keys.texts)
             (head, controls, self._profile), inbox, *hashes = await pipe.execute()
         history = self.history
         if head:
@@ -73,7 +75,8 @@ class Snapshot:
         if not (fields := list(wanted)):
             return [{}, {}]
         async with self._redis.pipeline() as pipe:
-            pipe.hmget(self.keys.sessions, fields).hmget(self.keys.texts, fields)
+            pipe.hmget(self.keys.sessions, fields)
+            pipe.hmget(self.keys.texts, fields)
             return [dict(zip(fields, values, strict=True)) for values in await pipe.execute()]
 
     @property
@@ -97,19 +100,20 @@ class Snapshot:
             model=history.model,
             unread=[*(key for key in head.unread if not self.whole and key not in known), *unread],
         )
-        writes = [["HDEL", self.keys.inbox, key] for key in self.inbox_seen]
-        if not self.head.until:
-            own = self.keys
-            writes.append(["DEL", own.head, own.profile, own.sessions, own.texts, own.gaps, own.claimed])
-        else:
+        own = self.keys
+        lasting = [own.head, own.profile, own.sessions, own.gaps, own.claimed]
+        writes = [["HDEL", own.inbox, key] for key in self.inbox_seen]
+        if self.head.until:
             profile = history.publish(await self._ledger(now), self.head.sessions, self.head.queries)
-            writes += [*self._session_writes(), *self._text_writes()]
-            writes += [["SET", self.keys.head, self.head.stored()]]
-            # No profile until something is read: unread must not look like "no facts".
-            if self.head.last_run:
-                writes += [["SET", self.keys.profile, profile.model_dump_json()]]
-            lasting = (self.keys.head, self.keys.profile, self.keys.sessions, self.keys.gaps, self.keys.claimed)
-            writes += [["PEXPIREAT", key, str(self.head.until)] for key in lasting]
+            writes += [
+                ["SET", own.head, self.head.stored()],
+                ["SET", own.profile, profile.model_dump_json()] if profile else ["DEL", own.profile],
+                *self._session_writes(),
+                *self._text_writes(),
+                *(["PEXPIREAT", key, str(self.head.until)] for key in lasting),
+            ]
+        else:
+            writes.append(["DEL", own.texts, *lasting])
         return [*writes, *self._control_writes(), *self._sweep_writes(now)]
 
     async def _ledger(self, now: datetime) -> Ledger:

@@ -47,7 +47,9 @@ class Committed:
 
 
 class Table:
-    def __init__(self, redis: Redis, policy: Policy = DEFAULT_POLICY, timing: Timing = DEFAULT_TIMING) -> None:
+    def __init__(
+        self, redis: Redis, policy: Policy = DEFAULT_POLICY, timing: Timing = DEFAULT_TIMING
+    ) -> None:
         """`redis` must return bytes, as it does by default."""
         self.redis = redis
         self.policy = policy

@@ -12,6 +12,7 @@ class Shape(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
         frozen=True,
+        json_schema_serialization_defaults_required=True,
         # An error message must be safe to log, and the input is a shopper's words.
         hide_input_in_errors=True,
     )

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    ConfigDict,
     Discriminator,
     Field,
     Tag,
@@ -83,6 +84,15 @@ class _Event(Shape):
     )
 
 
+def _type_is_required(schema: dict[str, Any]) -> None:
+    schema["required"] = list(dict.fromkeys(["type", *schema.get("required", [])]))
+
+
+class _Command(_Event):
+    # `type` has a default for Python callers, but on the wire an event without one is a message.
+    model_config = ConfigDict(json_schema_extra=_type_is_required)
+
+
 class Message(_Event):
     """One search, or one turn of a chat."""
 
@@ -96,7 +106,7 @@ class Message(_Event):
     hidden: Annotated[bool | None, BeforeValidator(_blank_is_absent)] = None
 
 
-class Hide(_Event):
+class Hide(_Command):
     """Delete a message or a whole session, with all that was learned through it."""
 
     type: Literal["hide"] = "hide"
@@ -110,14 +120,14 @@ class Hide(_Event):
         return self
 
 
-class Forget(_Event):
+class Forget(_Command):
     """Suppress the evidence that a fact or a person has gathered so far."""
 
     type: Literal["forget"] = "forget"
     fact_id: Id
 
 
-class Consent(_Event):
+class Consent(_Command):
     """Answer a "should I remember this?" prompt."""
 
     type: Literal["consent"] = "consent"
@@ -125,19 +135,19 @@ class Consent(_Event):
     accept: bool
 
 
-class Erase(_Event):
+class Erase(_Command):
     """Remove everything that the shopper has typed so far."""
 
     type: Literal["erase"] = "erase"
 
 
-class Pause(_Event):
+class Pause(_Command):
     """Empty the public profile, and store nothing until `resume`."""
 
     type: Literal["pause"] = "pause"
 
 
-class Resume(_Event):
+class Resume(_Command):
     """End a pause, or opt in where the shop asks for that."""
 
     type: Literal["resume"] = "resume"

@@ -1,0 +1,60 @@
+from ledger.history import History
+from tests.ledger.story import day, history_of, message, read_all, values
+
+
+def test_half_an_hour_of_silence_ends_a_session():
+    events = [message("a clothingSize=34", day(0)), message("b clothingSize=34", day(0, minutes=30))]
+    assert values(history_of(*events).profile(day(1)).ledger.facts) == ["34"]
+
+
+def test_late_message_that_joins_two_sessions_makes_them_one():
+    events = [message("a clothingSize=34", day(0)), message("b clothingSize=34", day(0, minutes=50))]
+    ledger = history_of(*events, message("lamp", day(0, minutes=25))).profile(day(1)).ledger
+    assert (ledger.sessions, ledger.facts, values(ledger.candidates)) == (1, [], ["34"])
+
+
+def test_redelivered_message_is_not_a_second_sighting():
+    event = message("chinos clothingSize=32", day(0))
+    profile = history_of(event, event, event).profile(day(1))
+    assert [(c.value, c.sessions) for c in profile.ledger.candidates] == [("32", 1)]
+    assert profile.stats.queries_processed == 1
+
+
+def test_type_ahead_and_paging_leave_only_the_final_search():
+    typed = ["shoeSize=1", "shoeSize=12", "shoeSize=1", "shoeSize=12.5", "shoeSize=12.5"]
+    history = history_of(*(message(text, day(0, seconds=index)) for index, text in enumerate(typed)))
+    assert values(history.profile(day(1)).ledger.candidates) == ["12.5"]
+
+
+def test_equal_times_are_ordered_by_message_id():
+    history = History("u1")
+    for number in (10, 2):
+        history.add(message(f"text {number}", day(0), "s", id=f"m{number}"), day(0))
+    assert history.unread(day(0))[0].texts == ("text 2", "text 10")
+
+
+def test_long_session_is_read_whole_in_bounded_segments_and_counts_once():
+    history = History("u1")
+    texts = [f"{index} pet=cat " + "x " * (1990 if index % 10 == 0 else 1) for index in range(50)]
+    for index, text in enumerate(texts):
+        history.add(message(text, day(0, seconds=index), "s"), day(1))
+    segments = history.unread(day(1))
+    assert set(texts) <= {text for segment in segments for text in segment.texts}
+    assert all(len(s.texts) <= 12 and sum(map(len, s.texts)) <= 5_600 for s in segments)
+    read_all(history, day(1))
+    assert [candidate.sessions for candidate in history.profile(day(1)).ledger.candidates] == [1]
+    history.add(message("one more", day(0, minutes=5), "s"), day(1))
+    assert len(history.unread(day(1))) == 1
+
+
+def test_context_reaches_across_a_segment_boundary():
+    texts = [*(f"{index} filler" for index in range(7)), "for=brother", "shoeSize=11"]
+    history = history_of(*(message(text, day(0, seconds=i), "s") for i, text in enumerate(texts)))
+    assert history.profile(day(1)).ledger.candidates == []
+
+
+def test_message_is_not_read_again_once_its_context_has_expired():
+    history = history_of(message("for=brother", day(0), "s"), message("shoeSize=11", day(0.9), "s"))
+    history.reread(day(7.5))
+    read_all(history, day(7.5))
+    assert history.profile(day(7.5)).ledger.candidates == []

@@ -1,0 +1,131 @@
+import asyncio
+import json
+
+import pytest
+from pydantic import ValidationError
+
+from ledger.clock import millis
+from ledger.keys import Keys
+from schemas.events import Erase, Hide, Pause
+from tests.ledger.story import day, drain, everything_in, message, reading_of, values
+
+
+async def facts(table, shopper="u1"):
+    return values((await table.profile(shopper)).ledger.facts)
+
+
+async def test_profile_is_one_get_with_the_public_names(table):
+    await table.store([message("sleeve owns=kindle!", day(0))], day(0))
+    assert await table.profile("u1") is None
+    await drain(table, day(0))
+    profile = json.loads(await table.redis.get("ledger:u1"))
+    assert list(profile) == ["schemaVersion", "shopperId", "stats", "ledger"]
+    assert list(profile["stats"]) == ["sessionsProcessed", "queriesProcessed", "lastRunAt", "model"]
+    assert list(profile["ledger"]) == ["sessions", "facts", "candidates", "people", "brands", "consented"]
+    assert list(profile["ledger"]["facts"][0]) == [
+        *("id", "key", "value", "normalized", "sessions", "stated", "lastSeenAt", "expiresAt")
+    ]
+    assert all(key.startswith((b"ledger:u1", b"private:")) for key in await table.redis.keys())
+
+
+async def test_two_workers_finishing_together_keep_both_facts(table):
+    await table.store([message("owns=kindle!", day(0), "s1"), message("pet=cat!", day(0), "s2")], day(0))
+    segments = await table.unread("u1", day(0))
+    await asyncio.gather(*(table.commit("u1", {s.id: reading_of(s.texts)}, day(0)) for s in segments * 2))
+    profile = await table.profile("u1")
+    assert [(fact.value, fact.sessions) for fact in profile.ledger.facts] == [("kindle", 1), ("cat", 1)]
+    assert (await table.backlog.status(day(0))).unread_shoppers == 0
+
+
+@pytest.mark.parametrize(
+    "command", [Erase(shopper_id="u1", at=day(1)), Hide(shopper_id="u1", message_id="m1", at=day(1))]
+)
+async def test_command_during_a_model_call_and_a_replay_leave_no_words(table, command):
+    event = message("case owns=pixel_8!", day(0), "s", id="m1")
+    await table.store([event], day(0))
+    (segment,) = await table.unread("u1", day(0))
+    await table.apply(command, day(1))
+    assert (await table.commit("u1", {segment.id: reading_of(segment.texts)}, day(1))).read == []
+    await table.store([event], day(1))
+    assert "pixel" not in await everything_in(table.redis)
+
+
+async def test_erase_leaves_one_marker_without_the_id(table):
+    await table.store([message("owns=pixel_8!", day(0), shopper="shopper-42")], day(0))
+    await drain(table, day(0), "shopper-42")
+    await table.store([message("unread words", day(0, 1), shopper="shopper-42")], day(0, 1))
+    await table.apply(Erase(shopper_id="shopper-42", at=day(1)), day(1))
+    (marker,) = await table.redis.keys()
+    assert "shopper-42" not in await everything_in(table.redis)
+    assert await table.redis.pexpiretime(marker) == millis(day(367))
+
+
+async def test_every_key_expires_except_an_open_pause(table):
+    await table.store([message("owns=kindle!", day(0))], day(0))
+    await drain(table, day(0))
+    await table.store([message("lamp", day(0, 1))], day(0, 1))
+    await table.apply(Pause(shopper_id="u2", at=day(0)), day(0))
+    lasting = [key.decode() for key in await table.redis.keys() if await table.redis.ttl(key) < 0]
+    assert lasting == [Keys("u2").controls]
+    assert await table.redis.pexpiretime(Keys("u1").texts) == millis(day(7))
+
+
+async def test_sweep_expires_text_then_prompts_then_facts_of_a_shopper_who_never_returns(table):
+    await table.store([message("sleeve owns=kindle! sensitive=insulin#health", day(0))], day(0))
+    await drain(table, day(0))
+    assert await table.sweep(day(6)) == 0
+    for now, gone, kept in [(7, "sleeve", "insulin"), (30, "insulin", "kindle")]:
+        assert (await table.backlog.status(day(now))).overdue_shoppers == 1
+        await table.sweep(day(now))
+        held = await everything_in(table.redis)
+        assert gone not in held
+        assert kept in held
+    await table.sweep(day(365))
+    assert await table.redis.keys() == []
+
+
+async def test_text_that_is_never_read_goes_after_thirty_days(table):
+    await table.store([message("sleeve", day(0))], day(0))
+    await table.sweep(day(30))
+    assert "sleeve" not in await everything_in(table.redis)
+    assert (await table.backlog.status(day(30))).unread_sessions == 0
+
+
+async def test_session_is_parked_at_its_third_failure_and_others_go_on(table):
+    await table.store([message("pet=cat!", day(0), "bad"), message("pet=dog!", day(0), "good")], day(0))
+    parked = []
+    while segments := await table.unread("u1", day(0)):
+        readings = {s.id: reading_of(s.texts) if s.session_id == "good" else None for s in segments}
+        parked.append(len((await table.commit("u1", readings, day(0))).parked))
+    assert (parked, await facts(table)) == ([0, 0, 1], ["dog"])
+    assert [item async for item in table.backlog.parked()] == [("u1", "bad")]
+    await table.unpark("u1", day(1))
+    assert await table.backlog.claim(day(1)) == ["u1"]
+    await drain(table, day(1))
+    assert await facts(table) == ["cat", "dog"]
+    assert (await table.backlog.status(day(1))).parked_sessions == 0
+
+
+async def test_withdrawn_model_loses_its_claims_and_held_text_is_read_again(table):
+    for now, text in [(0, "pet=cat!"), (8, "pet=dog!")]:
+        await table.store([message(text, day(now))], day(now))
+        await drain(table, day(now), model="old")
+    await table.reread("u1", day(9), withdraw="old")
+    assert await facts(table) == []
+    await drain(table, day(9), model="new")
+    assert (await facts(table), (await table.profile("u1")).stats.model) == (["dog"], "new")
+    assert await table.redis.pexpiretime(Keys("u1").texts) == millis(day(15))
+
+
+async def test_long_history_is_read_in_turns_and_whole(table):
+    await table.store([message(f"pet=animal{n}!", day(-n)) for n in range(60)], day(0))
+    assert len(await table.unread("u1", day(0))) == 8
+    await drain(table, day(0))
+    assert len(await facts(table)) == (await table.profile("u1")).ledger.sessions == 60
+
+
+async def test_record_of_a_later_format_is_refused_and_left_alone(table):
+    await table.redis.set(Keys("u1").head, '{"v": 2, "revision": "x"}')
+    with pytest.raises(ValidationError):
+        await table.commit("u1", {}, day(0))
+    assert await table.redis.get(Keys("u1").head) == b'{"v": 2, "revision": "x"}'
