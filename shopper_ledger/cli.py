@@ -1,6 +1,7 @@
 """The `shopper-ledger` command: finds its subcommands, and ends expected failures with advice."""
 
 import importlib
+import logging
 import os
 import pkgutil
 import signal
@@ -45,10 +46,14 @@ class _Commands(click.Group):
             raise
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(package_name="shopper-ledger", prog_name="shopper-ledger")
 def main() -> None:
     """The memory of a shop's search: verified facts from search messages, kept in Redis.
 
     Start with `demo`. Each setting is a flag and also a SHOPPER_LEDGER_* variable.
     """
+    # With no handler at all, Python would print each failed connection ahead of our own advice.
+    logging.getLogger("aiokafka").addHandler(logging.NullHandler())

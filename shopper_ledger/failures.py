@@ -19,7 +19,10 @@ _REDIS = (
     (redis.exceptions.OutOfMemoryError, "Redis is out of memory. Raise its maxmemory, then run this again."),
     (redis.exceptions.ReadOnlyError, "That Redis is a read-only replica. Point --redis at the primary."),
     (redis.exceptions.BusyLoadingError, "Redis is still loading its data. Run this again when it is done."),
-    (redis.exceptions.InvalidResponse, "The server at --redis does not answer as Redis does. Check the port."),
+    (
+        redis.exceptions.InvalidResponse,
+        "The server at --redis does not answer as Redis does. Check the port.",
+    ),
 )
 
 

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, FilePath, SecretStr, field_validato
 from pydantic_settings import NoDecode
 
 from shopper_ledger.options import Settings, named, options
+from shopper_ledger.terminal import notice
 
 if TYPE_CHECKING:
     from redis.asyncio import Redis
@@ -89,7 +90,7 @@ class RedisSettings(Settings):
         """An async client that connects on first use. The caller closes it."""
         from redis.asyncio import Redis
 
-        given = {
+        given: dict[str, Any] = {
             "username": self.redis_user,
             "password": _revealed(self.redis_password),
             "ssl_ca_certs": self.redis_ca and str(self.redis_ca),
@@ -188,11 +189,21 @@ class ModelSettings(Settings):
     server_model: str | None = Field(None, title="NAME", description="The model to ask a server for.")
     server_key: SecretStr | None = Field(None, description="The model server's API key.")
 
-    def open(self, default: str | None = None) -> "Reader":
+    def open(self, default: str | None = None, *, announce: bool = True) -> "Reader":
         """Load the model, and say on stderr which it is. The caller closes it."""
         from extractors.models import open_reader
 
-        return open_reader(self.model or default, gpu_layers=self.gpu_layers, threads=self.threads)
+        reader = open_reader(
+            self.model or default,
+            gpu_layers=self.gpu_layers,
+            threads=self.threads,
+            server_model=self.server_model,
+            server_key=_revealed(self.server_key),
+        )
+        if announce:
+            chosen = "" if self.model or default else " (the default here; see --model)"
+            notice(f"Model: {reader.name}{' on the GPU' if reader.gpu_layers else ''}{chosen}.")
+        return reader
 
 
 class PolicySettings(Settings):

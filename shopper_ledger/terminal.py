@@ -51,7 +51,9 @@ def print_json(document: BaseModel, *, indent: int | None = None) -> None:
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """Cells are made safe, and wrap rather than get cut. A `Text` cell is taken as already safe."""
-    grid = Table(title=Text(safe(title), "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD)
+    grid = Table(
+        title=Text(safe(title), "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD
+    )
     grid.min_width = len(title)
     for column in columns:
         grid.add_column(column, overflow="fold")

@@ -21,7 +21,21 @@ _FIELDS = {folded(name): name for name in _MESSAGE_FIELDS + _COMMAND_FIELDS}
 _TYPES = {"message", "hide", "forget", "consent", "erase", "pause", "resume"}
 
 # How databases and data frames write "no value". Taken as an id, it would make all guests one shopper.
-_ABSENT = {"", "null", "NULL", "Null", "\\N", "None", "NA", "N/A", "n/a", "NaN", "nan", "undefined", "(not set)"}
+_ABSENT = {
+    "",
+    "null",
+    "NULL",
+    "Null",
+    "\\N",
+    "None",
+    "NA",
+    "N/A",
+    "n/a",
+    "NaN",
+    "nan",
+    "undefined",
+    "(not set)",
+}
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+")
 _CONDITION = re.compile(r"((?:\[[^\]]*\]|[^=\[])+?)(!=|==?)(.*)", re.DOTALL)
 

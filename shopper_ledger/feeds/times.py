@@ -13,7 +13,9 @@ from schemas.events import Time
 DateOrder = Literal["dmy", "mdy"]
 
 _STANDARD: TypeAdapter[datetime] = TypeAdapter(Time)
-_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(?<!-\d\d[ T])(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})(?![\d:])")
+_DAY_AND_MONTH = re.compile(
+    r"(?<![\d:./-])(?<!-\d\d[ T])(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})(?![\d:])"
+)
 _ONE_MEANING = re.compile(
     r"\d{4}([-/.])\d\d?\1\d|^(\d{8}|\d{14})(?![\d.])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec",
     re.IGNORECASE,
@@ -24,7 +26,11 @@ _UNKNOWN = "is not a time that can be read; write it as 2026-10-21T17:10:32Z"
 
 
 class AmbiguousDate(ValueError):
-    """Day and month could be swapped."""
+    """The date is kept out of the message, which may become a dead letter."""
+
+    def __init__(self, date: str) -> None:
+        super().__init__("has a day and month that could be swapped. Give --date-order dmy or mdy")
+        self.date = date
 
 
 def read_time(value: object, order: DateOrder | None) -> datetime:
@@ -57,7 +63,7 @@ def _year_first(date: re.Match[str], order: DateOrder | None) -> str:
     if order is None:
         # With a short year, even 21/10/26 could be 2021-10-26.
         if year < 100 or (first != second and max(first, second) <= 12):
-            raise AmbiguousDate("has a day and month that could be swapped. Give --date-order dmy or mdy")
+            raise AmbiguousDate(date[0])
         order = "dmy" if first > 12 else "mdy"
     day, month = (first, second) if order == "dmy" else (second, first)
     if month > 12:
