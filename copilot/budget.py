@@ -1,0 +1,72 @@
+"""Reads what a shopper will pay, in the catalog's own currency."""
+
+import math
+import re
+from dataclasses import dataclass
+
+_SIGN = r"(?:[$€£₹]|\b(?:rs|inr|usd)\b\.?)"
+_UNIT = r"(?:[$€£₹]|(?:dollars?|bucks|euros?|pounds|quid|rupees?|rs|inr|usd)\b)"
+_NUMBER = r"\d{1,9}(?:\.\d+)?(?:k\b)?(?!\d|\.\d)"
+_BELOW = r"under|below|less than|cheaper than|up to|at most|max(?:imum)?|(?:no|not|nothing) (?:more than|over|above)|within"
+_ABOVE = r"over|above|more than|at least|min(?:imum)?"
+_NEAR = r"around|about|roughly|approx(?:imately)?|near|close to"
+_BUDGET = re.compile(
+    rf"(?:(?P<topic>\b(?:budget|price[ds]?|costs?|costing|spend|spending|pay|paying|afford)\b)[a-z: ]{{0,20}}?)?"
+    rf"(?:(?P<below>\b(?:{_BELOW})|<=?)|(?P<above>\b(?:{_ABOVE})|>=?)|(?P<near>\b(?:{_NEAR})|~)|(?P<between>\bbetween))?"
+    rf" ?(?P<sign>{_SIGN})? ?(?<![a-z\d.])(?P<first>{_NUMBER})"
+    rf"(?: ?(?:-|–|to|and) ?{_SIGN}? ?(?P<second>{_NUMBER}))? ?(?P<unit>{_UNIT})?"
+    r"(?: ?(?P<limit>or less|or under|max\b|tops\b)| ?(?P<ish>or so|-?ish))?"
+)
+# "under 2 kg" and "about 30 inches" are no prices: a bare number must end its clause.
+_ENDS = re.compile(r" ?(?:$|[,;.!?]|(?:and|but|please|if|for|with|would|is)\b)")
+_REFUSED = re.compile(r"\b(?:dont|not|cant|wont|no|never)\b[a-z ]{0,25}$")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A range filters. A price to be `near` only ranks."""
+
+    low: float = 0
+    high: float = math.inf
+    near: float | None = None
+
+    def __str__(self) -> str:
+        if self.near is not None:
+            return f"around {self.near:,.10g}"
+        if self.low and self.high < math.inf:
+            return f"{self.low:,.10g} to {self.high:,.10g}"
+        return f"from {self.low:,.10g}" if self.low else f"up to {self.high:,.10g}"
+
+
+def take_budget(folded: str, *, asked: bool) -> tuple[Budget | None, str]:
+    """The last budget in a message, and the message without it. If `asked`, a bare number is one."""
+    text = re.sub(r"[^\S\n]+", " ", folded)
+    budget, rest, start = None, [], 0
+    for found in _BUDGET.finditer(text):
+        bounded = any(found[name] for name in ("topic", "below", "above", "near", "between", "limit"))
+        ends = _ENDS.match(text, len(found[0].rstrip()) + found.start())
+        alone = asked and not text[: found.start()].strip()
+        if found["sign"] or found["unit"] or (ends and (bounded or alone)):
+            budget = _budget(found, refused=bool(_REFUSED.search(text[start : found.start("first")][-60:])))
+            rest.append(text[start : found.start()])
+            start = found.end()
+    return budget, ", ".join([*rest, text[start:]])
+
+
+def _budget(found: re.Match[str], *, refused: bool) -> Budget:
+    first = _amount(found["first"])
+    if found["second"]:
+        low, high = sorted((first, _amount(found["second"])))
+        return Budget(low, high)
+    if found["above"]:
+        # "I don't want to pay more than 40"
+        return Budget(high=first) if refused else Budget(low=first)
+    if found["below"] or found["limit"]:
+        return Budget(high=first)
+    if found["topic"] in ("budget", "afford") and not (found["near"] or found["ish"]):
+        return Budget(high=first)
+    return Budget(near=first)
+
+
+def _amount(text: str) -> float:
+    return float(text[:-1]) * 1000 if text.endswith("k") else float(text)

@@ -1,0 +1,169 @@
+"""The products, indexed in memory: postings in numpy arrays, and each listing as a string of terms."""
+
+import gzip
+import math
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from copilot import vocabulary
+from copilot.product import Product
+from copilot.spelling import Speller
+
+Rows = NDArray[np.intp]
+Scores = NDArray[np.float32]
+
+CATEGORY, TITLE, FEATURES, DESCRIPTION = range(4)
+_FIELD_WEIGHTS = (3.0, 3.0, 1.5, 0.5)
+_K1, _B = 1.2, 0.6
+
+
+class Postings(NamedTuple):
+    """The products that hold a term, its BM25 weight in each, and the foremost field that has it."""
+
+    rows: NDArray[np.int32]
+    weights: Scores
+    fields: NDArray[np.int8]
+
+
+class Catalog:
+    """Never changes once built, so threads may share it. A product is known by its row number."""
+
+    def __init__(self, products: Iterable[Product]) -> None:
+        self.ids: list[str] = []
+        self.titles: list[str] = []
+        self.brands: list[str] = []
+        self.kinds: list[str] = []
+        """The most specific category of each product."""
+        self.texts: list[str] = []
+        """Each listing's terms, with "|" where its punctuation was."""
+        self._numbers: dict[str, int] = {}
+        spellings: Counter[str] = Counter()
+        numbers, counts, fields = array("i"), array("f"), array("b")
+        sizes, lengths, prices, ratings = [], [], [], []
+        for product in products:
+            text, found, typed = _analysed(product)
+            self.ids.append(product.id)
+            self.titles.append(product.title)
+            self.brands.append(product.store)
+            self.kinds.append(product.categories[-1] if product.categories else "")
+            self.texts.append(text)
+            spellings.update(typed)
+            numbers.extend([self._numbers.setdefault(term, len(self._numbers)) for term in found])
+            counts.extend([count for count, _ in found.values()])
+            fields.extend([field for _, field in found.values()])
+            sizes.append(len(found))
+            lengths.append(text.count(" "))
+            prices.append(math.nan if product.price is None else product.price)
+            ratings.append(product.rating_number or 0)
+        if not self.ids:
+            raise ValueError("has no products")
+        [(commonest, times)] = Counter(self.ids).most_common(1)
+        if times > 1:
+            raise ValueError(f"has {times} products with the id {commonest!r}")
+
+        self.prices = np.array(prices)
+        self.popularity = np.log1p(ratings) / max(math.log1p(max(ratings)), 1)
+        order = np.argsort(numbers, kind="stable")
+        rows = np.repeat(np.arange(len(self), dtype=np.int32), sizes)[order]
+        norms = (_K1 * (1 - _B + _B * np.array(lengths) / np.mean(lengths))).astype(np.float32)
+        frequencies = np.asarray(counts)[order]
+        self._postings = Postings(rows, frequencies / (frequencies + norms[rows]), np.asarray(fields)[order])
+        self._starts = np.concatenate([[0], np.cumsum(np.bincount(numbers))]).astype(int).tolist()
+        self.speller = Speller(spellings, self._numbers)
+
+    @classmethod
+    def read(cls, path: str | Path) -> "Catalog":
+        """From JSON Lines, gzipped if the name ends in .gz."""
+        with (gzip.open if str(path).endswith(".gz") else open)(path, "rt", encoding="utf-8-sig") as lines:
+            return cls(_parsed(lines))
+
+    @classmethod
+    def sample(cls) -> "Catalog":
+        """A small shop of invented products."""
+        return cls(_parsed((files("copilot") / "sample-catalog.jsonl").read_text("utf-8").splitlines()))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def postings(self, term: str) -> Postings:
+        number = self._numbers.get(term)
+        span = slice(0) if number is None else slice(self._starts[number], self._starts[number + 1])
+        return Postings(self._postings.rows[span], self._postings.weights[span], self._postings.fields[span])
+
+    def locate(self, term: str, rows: Rows) -> tuple[Rows, NDArray[np.int8]]:
+        """The places in `rows` of the products that hold the term, and the foremost field of each."""
+        holders, _, fields = self.postings(term)
+        # With unlike types, numpy would convert the whole posting list for each search.
+        at = holders.searchsorted(rows.astype(np.int32))
+        places = np.flatnonzero(holders.take(at, mode="clip") == rows) if len(holders) else at[:0]
+        return places, fields[at[places]]
+
+    def frequency(self, term: str) -> int:
+        """How many products hold the term."""
+        number = self._numbers.get(term)
+        return 0 if number is None else int(self._starts[number + 1] - self._starts[number])
+
+    def knows(self, term: str) -> bool:
+        """Whether a search for the term can find anything."""
+        return any(map(self.frequency, (term, *vocabulary.RELATED.get(term, ()))))
+
+    def rarity(self, term: str) -> float:
+        """Inverse document frequency. A synonym is no rarer than the word that it stands for."""
+        found = max(map(self.frequency, (term, *vocabulary.RELATED.get(term, ()))))
+        return math.log(1 + len(self) / (found + 1))
+
+    def category_share(self, term: str) -> float:
+        """Of the products that hold the term, the share that is filed under it."""
+        fields = self.postings(term).fields
+        return np.count_nonzero(fields == CATEGORY) / max(len(fields), 1)
+
+    def holding(self, terms: Sequence[str]) -> NDArray[np.int32]:
+        """The products that hold every one of the terms."""
+        first, *rest = sorted(terms, key=self.frequency)
+        rows = self.postings(first).rows
+        for term in rest:
+            rows = rows[np.isin(rows, self.postings(term).rows, kind="table")]
+        return rows
+
+    def saying(self, terms: Sequence[str]) -> list[int]:
+        """The products that hold the terms side by side."""
+        phrase = vocabulary.phrase(terms)
+        return [row for row in self.holding(terms).tolist() if phrase in self.texts[row]]
+
+
+def _parsed(lines: Iterable[str]) -> Iterator[Product]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                yield Product.model_validate_json(line)
+            except ValueError as error:
+                raise ValueError(f"Line {number} of the catalog is no product: {error}") from None
+
+
+def _analysed(product: Product) -> tuple[str, dict[str, tuple[float, int]], set[str]]:
+    """A listing's text; each term's weighted count and foremost field; and its words as written."""
+    parts: list[str] = []
+    found: dict[str, tuple[float, int]] = {}
+    typed: set[str] = set()
+    entries = (
+        product.categories,
+        [product.title],
+        [*product.features, *product.details, product.store],
+        product.description,
+    )
+    for field, weight in enumerate(_FIELD_WEIGHTS):
+        for clause in vocabulary.clauses(vocabulary.fold("\n".join(entries[field]))):
+            typed.update(clause)
+            if terms := vocabulary.terms(clause):
+                parts.append(" ".join(terms))
+            for term in terms:
+                count, foremost = found.get(term, (0.0, field))
+                found[term] = (count + weight, foremost)
+    return f"| {' | '.join(parts)} |", found, typed

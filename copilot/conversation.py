@@ -1,0 +1,315 @@
+"""What a shopper wants so far, and how each message changes it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Literal
+
+import numpy as np
+
+from copilot.budget import Budget
+from copilot.catalog import Catalog
+from copilot.utterance import Clause, Utterance
+from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, HAVING, LINKS, PRODUCTS, RELATED, term
+
+Mode = Literal["buying", "browsing", "override"]
+
+_MOST_WISHES = 40
+_LONGEST_NAME = 7
+
+
+@dataclass(frozen=True)
+class Wish:
+    clause: Clause
+    turn: int
+    strength: Literal["hard", "plain", "soft"] = "plain"
+    naming: bool = False
+    """Part of how the product was named: "black" in "black boots"."""
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.clause.terms
+
+
+@dataclass
+class Conversation:
+    product: Clause = field(default_factory=lambda: Clause(()))
+    wishes: list[Wish] = field(default_factory=list)
+    exclusions: list[Clause] = field(default_factory=list)
+    budget: Budget | None = None
+    overridden: list[str] = field(default_factory=list)
+    mode: Mode = "browsing"
+    turn: int = 0
+    opened: int = 1
+    """The turn that named the product."""
+    messages: list[str] = field(default_factory=list)
+    interests: tuple[str, ...] = ()
+    """What the shopper's earlier purchases stress, such as "material"."""
+    question: str | None = None
+    asked: list[str] = field(default_factory=list)
+    unanswered: Counter[str] = field(default_factory=Counter)
+    shown: list[int] = field(default_factory=list)
+    seen: set[int] = field(default_factory=set)
+    """Shown since the last change of mind. These lose ties."""
+    turned_down: set[int] = field(default_factory=set)
+    """Shown under the present wishes, and passed over. These are not shown again."""
+
+    @property
+    def head(self) -> str | None:
+        """The noun that names the product: "case" in "phone case"."""
+        return next((found for found in reversed(self.product.terms) if found not in AUDIENCES), None)
+
+    def hear(self, heard: Utterance, catalog: Catalog) -> None:
+        self.turn += 1
+        before = (
+            self.product.terms,
+            {wish.terms for wish in self.wishes},
+            list(self.exclusions),
+            self.budget,
+        )
+        overridden = len(self.overridden)
+        if "restart" in heard.cues:
+            self._start(Clause(()))
+        wishes = self._take_product(heard, catalog)
+        self._take_back(heard, wishes)
+        self._add(heard, wishes, catalog)
+
+        changed_mind = len(self.overridden) > overridden or bool(heard.cues & {"withdraw", "change"})
+        same = before == (
+            self.product.terms,
+            {wish.terms for wish in self.wishes},
+            self.exclusions,
+            self.budget,
+        )
+        # Saying a wish again insists on it; it does not turn the list down.
+        insists = bool(wishes or heard.budget) and "reject" not in heard.cues
+        content = "accept" in heard.cues and not heard.cues & {"reject", "negate", "indifferent"}
+        if changed_mind or (same and insists):
+            self.seen.clear()
+        elif not content:
+            self.seen.update(self.shown)
+        if changed_mind or insists or not same:
+            self.turned_down.clear()
+        elif not content:
+            self.turned_down.update(self.shown)
+        if self.question and same and not changed_mind:
+            self.unanswered[self.question] += 1
+        self.asked += sorted(heard.waived - set(self.asked))
+        specific = self.wishes or self.exclusions or self.budget
+        self.mode = "override" if changed_mind else "buying" if specific else "browsing"
+        del self.wishes[:-_MOST_WISHES], self.exclusions[:-_MOST_WISHES], self.overridden[:-_MOST_WISHES]
+
+    def _start(self, product: Clause) -> None:
+        self.overridden += [str(self.product)] if self.product.terms else []
+        self._drop(lambda wish: True)
+        self.product, self.opened, self.budget, self.question = product, self.turn, None, None
+        self.exclusions, self.asked, self.unanswered, self.messages = [], [], Counter(), []
+
+    def _take_product(self, heard: Utterance, catalog: Catalog) -> list[Wish]:
+        """Set the product if the message names one, and return the rest of what it wants."""
+        wishes: list[Wish] = []
+        named = False
+        for clause in heard.wanted:
+            name, rest = _split_name(clause, catalog)
+            if not named and name.terms and self._is_new_product(name, clause, heard, catalog):
+                if self.head:
+                    self._start(name)
+                else:
+                    audience = self.product.words if AUDIENCES.isdisjoint(name.terms) else ()
+                    self.product, self.opened = Clause((*audience, *name.words)), self.turn
+                wishes += [self._wish(part, naming=part.words[0] not in LINKS - {"for"}) for part in rest]
+                named = True
+            elif AUDIENCES.issuperset(clause.terms) and (
+                AUDIENCES.isdisjoint(self.product.terms) or heard.cues & {"change", "hesitate", "negate"}
+            ):
+                kept = (word for word in self.product.words if term(word) not in AUDIENCES)
+                self.product = Clause((*clause.words, *kept))
+            elif not set(clause.terms) <= set(self.product.terms):
+                wishes.append(self._wish(clause))
+        return wishes
+
+    def _wish(self, clause: Clause, *, naming: bool = False) -> Wish:
+        if "hard" in clause.cues:
+            return Wish(clause, self.turn, "hard", naming)
+        return Wish(clause, self.turn, "soft" if "soft" in clause.cues else "plain", naming)
+
+    def _is_new_product(self, name: Clause, clause: Clause, heard: Utterance, catalog: Catalog) -> bool:
+        """After "dress", "with a belt" is a wish and "show me belts" another product."""
+        head = Conversation(product=name).head
+        if head is None or head in self.product.terms:
+            return False
+        lead = list(takewhile(lambda word: term(word) != head, clause.words))
+        strong = head in PRODUCTS or catalog.category_share(head) >= 0.3
+        if self.head is None:
+            return strong or (self.turn == 1 and clause is heard.wanted[0] and name.terms == clause.terms)
+        if not strong or not HAVING.isdisjoint(lead) or head in RELATED.get(self.head, ()):
+            return False
+        if len(heard.wanted) > 1 and not heard.cues & {"change", "hesitate", "withdraw", "negate"}:
+            return False
+        if any(self.head in other.terms for other in (*heard.withdrawn, *heard.excluded)):
+            return True
+        current = catalog.postings(self.head).rows
+        if len(clause.terms) > 2 and np.isin(catalog.saying(clause.terms), current).any():
+            return False
+        mentions = np.isin(current, catalog.postings(head).rows).sum() / max(len(current), 1)
+        ends_on_it = term(next(word for word in reversed(_before_link(clause)) if term(word))) == head
+        return bool(
+            ends_on_it and mentions <= (0.2 if "request" in clause.cues or len(clause.terms) <= 2 else 0)
+        )
+
+    def _take_back(self, heard: Utterance, new: list[Wish]) -> None:
+        """Remove what the message names or contradicts. Failing that, work out what "forget that" means."""
+        before = len(self.overridden)
+        for clause in heard.withdrawn:
+            self._withdraw(set(clause.terms), whole="indifferent" in clause.cues)
+        for clause in heard.excluded:
+            self._withdraw(set(clause.terms), whole=True)
+        for attribute in heard.waived:
+            # "No other colour in mind" answers our question; it takes nothing back.
+            if attribute != self.question or "withdraw" in heard.cues:
+                self._strip(lambda found, attribute=attribute: ATTRIBUTE_OF.get(found) == attribute)  # type: ignore[misc]
+        if "budget" in heard.waived and self.budget and not heard.budget:
+            self.overridden.append(str(self.budget))
+            self.budget = None
+        named = len(self.overridden) > before
+
+        signalled = bool(heard.cues & {"withdraw", "change", "hesitate"})
+        held = {found for wish in self.wishes for found in wish.terms}
+        for wish in new:
+            bare = len(new) == 1 and all(
+                found in ATTRIBUTE_OF or found == "size" for found in wish.terms[:-1]
+            )
+            if not held.issuperset(wish.terms) and (signalled or (bare and "add" not in heard.cues)):
+                self._replace_rivals(wish, signalled=signalled)
+        if named or self.opened == self.turn:
+            return
+        if heard.cues & {"withdraw", "change"} and "earlier" in heard.cues:
+            self._drop_vaguely_named(earliest=True)
+        elif len(self.overridden) > before or heard.budget:
+            return
+        elif "withdraw" in heard.cues or ("change" in heard.cues and new):
+            self._drop_vaguely_named(earliest=False, latest=not new)
+        elif "hesitate" in heard.cues and new:
+            self.wishes = [
+                replace(wish, strength="soft") if wish.turn == self.opened else wish for wish in self.wishes
+            ]
+
+    def _drop_vaguely_named(self, *, earliest: bool, latest: bool = False) -> None:
+        """A wish that the shopper volunteered is likelier meant than an answer to our question."""
+        opening = [wish for wish in self.wishes if wish.turn <= self.opened]
+        last = [wish for wish in self.wishes if wish.turn == self.wishes[-1].turn]
+        volunteered = [wish for wish in opening if not wish.naming]
+        meant = last if latest else volunteered or (opening if earliest else []) or last
+        self._drop(lambda wish: wish in meant)
+
+    def _withdraw(self, terms: set[str], *, whole: bool) -> None:
+        """Take the terms out of the wishes that they describe best; if `whole`, out of those that have them all."""
+        terms = terms - set(self.product.terms)
+        self.exclusions = [clause for clause in self.exclusions if set(clause.terms) != terms]
+        overlaps = [len(terms.intersection(wish.terms)) for wish in self.wishes]
+        needed = max(len(terms) if whole else max(overlaps, default=0), 1)
+        meant = [wish for wish, overlap in zip(self.wishes, overlaps, strict=True) if overlap >= needed]
+        self._strip(terms.__contains__, meant)
+
+    def _replace_rivals(self, new: Wish, *, signalled: bool) -> None:
+        """Blue replaces red, size 10 replaces size 9, and "long sleeves" replaces "short sleeves"."""
+        attributes = {ATTRIBUTE_OF.get(found) for found in new.terms} & {"color", "material", "size"}
+        if signalled or all(found in ATTRIBUTE_OF or found == "size" for found in new.terms):
+            plain = [wish for wish in self.wishes if signalled or len(wish.terms) <= 2]
+            rivals = [wish for wish in plain if set(wish.terms).isdisjoint(set(new.terms) - {"size"})]
+            self._strip(lambda found: ATTRIBUTE_OF.get(found) in attributes, rivals)
+
+        def rival(old: Wish) -> bool:
+            if max(len(old.terms), len(new.terms)) > 3 or set(old.terms) <= set(new.terms):
+                return False
+            numbered = all(any(found[0].isdigit() for found in wish.terms[1:]) for wish in (old, new))
+            return (numbered and old.terms[0] == new.terms[0]) or (
+                signalled and old.terms[-1] == new.terms[-1]
+            )
+
+        self._drop(rival)
+
+    def _strip(self, unwanted: Callable[[str], bool], among: list[Wish] | None = None) -> None:
+        """Remove terms from wishes, and a wish altogether if little is left: "neck" without "round"."""
+        kept = []
+        for wish in self.wishes:
+            gone = [word for word in wish.clause.words if term(word) and unwanted(term(word))]
+            if not gone or (among is not None and wish not in among):
+                kept.append(wish)
+                continue
+            rest = replace(wish.clause, words=tuple(word for word in wish.clause.words if word not in gone))
+            qualities = all(ATTRIBUTE_OF.get(term(word)) in ("color", "material") for word in gone)
+            if (
+                len(rest.terms) > len(gone)
+                or (rest.terms and qualities)
+                or ATTRIBUTE_OF.keys() & set(rest.terms)
+            ):
+                kept.append(replace(wish, clause=rest))
+                self.overridden.append(" ".join(gone))
+            else:
+                self.overridden.append(str(wish.clause))
+        self.wishes = kept
+
+    def _drop(self, unwanted: Callable[[Wish], bool]) -> None:
+        self.overridden += [str(wish.clause) for wish in self.wishes if unwanted(wish)]
+        self.wishes = [wish for wish in self.wishes if not unwanted(wish)]
+
+    def _add(self, heard: Utterance, wishes: list[Wish], catalog: Catalog) -> None:
+        for wish in wishes:
+            self.exclusions = [
+                clause for clause in self.exclusions if not set(clause.terms) <= set(wish.terms)
+            ]
+        self.wishes += wishes
+        for clause in heard.excluded:
+            # "Not those boots" turns a list down; it does not rule out boots.
+            if not set(clause.terms) <= set(self.product.terms) and clause not in self.exclusions:
+                self.exclusions.append(clause)
+        prices = catalog.prices[self.shown]
+        if heard.budget:
+            self.overridden += [str(self.budget)] if self.budget not in (None, heard.budget) else []
+            self.budget = heard.budget
+        elif "cheaper" in heard.cues and not np.isnan(prices).all():
+            self.budget = Budget(high=round(float(np.nanmedian(prices)), 2))
+
+
+def _before_link(clause: Clause) -> tuple[str, ...]:
+    """The clause up to the first link that follows a noun: "a blue case" in "a blue case for my phone"."""
+    started = False
+    for position, word in enumerate(clause.words):
+        if started and word in LINKS:
+            return clause.words[:position]
+        started = started or term(word) not in ("", *AUDIENCES, *ATTRIBUTE_OF)
+    return clause.words
+
+
+def _split_name(clause: Clause, catalog: Catalog) -> tuple[Clause, list[Clause]]:
+    """The words that name a product, and the wishes before and after them."""
+    front = _before_link(clause)
+    back = clause.words[len(front) :]
+    if len(Clause(front).terms) > _LONGEST_NAME:
+        return Clause(()), []
+
+    def names(found: str) -> bool:
+        share = catalog.category_share(found)
+        if found in ATTRIBUTE_OF:
+            return share >= 0.5
+        stands_in = not catalog.frequency(found) and any(map(catalog.category_share, RELATED.get(found, ())))
+        return found in AUDIENCES or found in PRODUCTS or share > 0 or stands_in
+
+    name = [word for word in back if term(word) in AUDIENCES] + [word for word in front if names(term(word))]
+    strong = [
+        at
+        for at, word in enumerate(name)
+        if term(word) in PRODUCTS or catalog.category_share(term(word)) >= 0.3
+    ]
+    if any(term(name[at]) not in AUDIENCES for at in strong):
+        name = [
+            word
+            for at, word in enumerate(name)
+            if at in strong
+            or term(word) in AUDIENCES
+            or (at < strong[-1] and catalog.category_share(term(word)) >= 0.1)
+        ]
+    rest = [replace(clause, words=tuple(word for word in part if word not in name)) for part in (front, back)]
+    return Clause(tuple(name)), [part for part in rest if part.terms]

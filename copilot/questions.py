@@ -1,0 +1,111 @@
+"""Chooses the one question whose answer is expected to rule out most of the likely candidates."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from copilot.catalog import DESCRIPTION, Catalog
+from copilot.conversation import Conversation
+from copilot.ranking import Ranking
+from copilot.reply import Question
+from copilot.tuning import Tuning
+from copilot.vocabulary import ATTRIBUTE_OF, VALUES, fold, term, terms, words
+
+_CONSIDERED = 60
+_WORTH_ASKING = 0.05
+# How it is asked, and how likely a shopper has an answer, next to colour.
+_NARROW = {
+    "category": ("What kind of product", 1.5),
+    "color": ("Which colour", 1.0),
+    "material": ("Which material", 0.9),
+    "size": ("Which size", 0.7),
+    "style": ("Which style", 0.8),
+    "use_case": ("What is it for", 0.6),
+    "budget": ("What is your budget", 0.5),
+    "brand": ("Any brand in mind", 0.4),
+}
+_OPEN = {"other": "What else matters to you", "feature": "Is there a feature that it should have"}
+_TOPICS = {"category": "the kind", "color": "colour", "use_case": "what it is for"}
+
+
+def choose(
+    ranking: Ranking, state: Conversation, catalog: Catalog, tuning: Tuning, remembered: Collection[str] = ()
+) -> Question | None:
+    """`remembered` are attributes that the ledger has already answered."""
+    rows = ranking.rows[:_CONSIDERED]
+    if len(rows) < 2:
+        return None
+    # A product far behind the best is unlikely to be the one, so splitting it off is worth little.
+    chances = np.exp((ranking.scores[:_CONSIDERED] - ranking.scores[0]) / 8)
+    chances /= chances.sum()
+    known = {ATTRIBUTE_OF.get(found) for wish in state.wishes for found in wish.terms}
+    known |= {*remembered, *state.asked, *_otherwise_known(state, ranking, catalog)}
+
+    splits, options = {}, {}
+    for attribute, (_, answered) in _NARROW.items():
+        if attribute not in known:
+            shares: Counter[str] = Counter()
+            for answer, chance in zip(_answers(attribute, ranking, catalog), chances.tolist(), strict=True):
+                shares[answer] += chance  # type: ignore[assignment]
+            del shares[""]
+            answered *= tuning.narrow_question * (1.05 if attribute in state.interests else 1)
+            splits[attribute] = answered * sum(share * (1 - share) for share in shares.values())
+            options[attribute] = [answer for answer, _ in shares.most_common(4)]
+    narrow = [
+        name for name in sorted(splits, key=splits.__getitem__, reverse=True) if splits[name] > _WORTH_ASKING
+    ]
+
+    # An open question can be answered with anything that a listing says, so it tells all but twins apart.
+    for attribute, answered in (("other", 1.0), ("feature", 0.6)):
+        if state.unanswered[attribute] < (2 if attribute == "other" else 1) and not (
+            attribute == state.question and state.unanswered[attribute]
+        ):
+            patience = 0.9 ** state.unanswered[attribute]
+            splits[attribute] = tuning.open_question * answered * patience * float(1 - chances @ chances)
+
+    best = max(splits, key=splits.__getitem__, default=None)
+    if best is None or splits[best] <= _WORTH_ASKING:
+        return None
+    if best in _OPEN:
+        topics = " or ".join(_TOPICS.get(name, name) for name in narrow[:2]) if best == "other" else ""
+        text = f"{_OPEN[best]}{f', such as {topics}' if topics else ''}?"
+        return Question(attribute=best, text=text, options=options[narrow[0]] if topics else [])
+    return Question(
+        attribute=best, text=f"{_NARROW[best][0]}: {', '.join(options[best])}?", options=options[best]
+    )
+
+
+def _otherwise_known(state: Conversation, ranking: Ranking, catalog: Catalog) -> Iterator[str]:
+    said = {found for wish in state.wishes for found in wish.terms}
+    if state.head or state.wishes:
+        yield "category"
+    if state.budget:
+        yield "budget"
+    if "size" in said:
+        yield "size"
+    brand = terms(words(fold(catalog.brands[ranking.rows[0]])))
+    if brand and said.issuperset(brand):
+        yield "brand"
+
+
+def _answers(attribute: str, ranking: Ranking, catalog: Catalog) -> list[str]:
+    """What a shopper who wanted each candidate would answer; empty where its listing does not say."""
+    rows = ranking.rows[:_CONSIDERED]
+    if attribute in ("category", "brand"):
+        return [(catalog.kinds if attribute == "category" else catalog.brands)[row] for row in rows.tolist()]
+    if attribute == "budget":
+        prices = catalog.prices[rows]
+        if np.isnan(prices).all():
+            return [""] * len(rows)
+        middle = float(f"{np.nanmedian(prices):.2g}")
+        return [
+            "" if np.isnan(price) else f"{'under' if price <= middle else 'over'} {middle:,.10g}"
+            for price in prices
+        ]
+    answers, foremost = np.full(len(rows), "", object), np.full(len(rows), DESCRIPTION)
+    for value in VALUES[attribute]:
+        places, fields = catalog.locate(term(value), rows)
+        better = fields < foremost[places]
+        answers[places[better]], foremost[places[better]] = value, fields[better]
+    return list(answers)

@@ -1,0 +1,53 @@
+"""What the copilot answers, as it goes over HTTP."""
+
+from typing import Literal
+
+from schemas.base import Shape
+
+
+class Remembered(Shape):
+    """A fact from the ledger. A brand has no id."""
+
+    fact_id: str | None
+    key: str
+    value: str
+
+
+class Result(Shape):
+    id: str
+    title: str
+    price: float | None
+    brand: str
+    reasons: list[str]
+    remembered: list[Remembered]
+    """The facts that moved this product up."""
+    rank_without_memory: int
+
+
+class Question(Shape):
+    attribute: str
+    text: str
+    options: list[str]
+    """The commonest answers among the candidates."""
+
+
+class Understood(Shape):
+    """The conversation's state, in the shopper's words."""
+
+    product: str
+    wishes: list[str]
+    exclusions: list[str]
+    budget: str | None
+    overridden: list[str]
+
+
+class Reply(Shape):
+    message: str
+    mode: Literal["buying", "browsing", "override"]
+    question: Question | None
+    results: list[Result]
+    understood: Understood
+    remembered: list[Remembered]
+    """Only the facts that changed the order."""
+    withheld: list[str]
+    """The planner's reasons for leaving memory out."""

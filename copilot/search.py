@@ -1,0 +1,157 @@
+"""The copilot: holds conversations, and answers each message with results and at most one question."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable
+
+import numpy as np
+
+from copilot import questions, recall, utterance
+from copilot.catalog import Catalog
+from copilot.conversation import Conversation
+from copilot.ranking import Ranking, rank
+from copilot.reply import Remembered, Reply, Result, Understood
+from copilot.retrieval import retrieve
+from copilot.tuning import Tuning
+from schemas.profile import Profile
+
+MAX_MESSAGE = 4_000
+_KEPT_MESSAGES = 12
+
+
+class Copilot:
+    """Thread-safe; turns take one lock. Past `max_conversations`, the one idle longest is forgotten."""
+
+    def __init__(
+        self, catalog: Catalog, *, max_conversations: int = 1_000, tuning: Tuning | None = None
+    ) -> None:
+        self.catalog = catalog
+        self._tuning = tuning or Tuning()
+        self._max_conversations = max_conversations
+        self._conversations: OrderedDict[str, Conversation] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def start(self, conversation_id: str, interests: Iterable[str] = ()) -> None:
+        """Begin afresh. `interests` are attributes, such as "material", that this shopper tends to care about."""
+        with self._lock:
+            self._conversations.pop(conversation_id, None)
+            self._conversation(conversation_id).interests = tuple(interests)
+
+    def end(self, conversation_id: str) -> None:
+        with self._lock:
+            self._conversations.pop(conversation_id, None)
+
+    def turn(
+        self, conversation_id: str, message: str, *, profile: Profile | None = None, limit: int = 10
+    ) -> Reply:
+        """Answer a message. An unknown id starts a conversation, and a `profile` switches memory on."""
+        if len(message) > MAX_MESSAGE:
+            raise ValueError(f"A message may have at most {MAX_MESSAGE:,} characters.")
+        with self._lock:
+            return self._answer(self._conversation(conversation_id), message, profile, limit)
+
+    def _conversation(self, conversation_id: str) -> Conversation:
+        state = self._conversations[conversation_id] = self._conversations.pop(
+            conversation_id, Conversation()
+        )
+        while len(self._conversations) > self._max_conversations:
+            self._conversations.popitem(last=False)
+        return state
+
+    def _answer(self, state: Conversation, message: str, profile: Profile | None, limit: int) -> Reply:
+        catalog = self.catalog
+        heard = utterance.read(message, catalog, asked=state.question)
+        state.hear(heard, catalog)
+        ranking = rank(retrieve(state, catalog, self._tuning), state, catalog, self._tuning)
+        facts, withheld = _hints(profile, message, state.messages) if profile else ([], [])
+        state.messages = [*state.messages[:1], *state.messages[1:][2 - _KEPT_MESSAGES :], message]
+
+        # Best sellers are no answer to a search for something that the shop does not have.
+        lost = bool(heard.unknown) and not (state.product.terms or state.wishes)
+        places = [] if lost else recall.reorder(ranking, facts, catalog)[:limit]
+        # A fact is named only if the list would be another without it.
+        used = [
+            fact
+            for fact in facts
+            if places
+            and places
+            != recall.reorder(ranking, [other for other in facts if other != fact], catalog)[:limit]
+        ]
+        if not used and places != list(range(len(places))):
+            used = [
+                fact for fact in facts if any(recall.suits(fact, ranking.rows[at], catalog) for at in places)
+            ]
+        results = [self._result(ranking, state, place, now, used) for now, place in enumerate(places)]
+
+        content = "accept" in heard.cues and not (
+            heard.wanted or heard.cues & {"reject", "negate", "indifferent"}
+        )
+        answered = ["size" for fact in facts if fact.key.endswith("Size")]
+        question = None
+        if results and not content:
+            question = questions.choose(ranking, state, catalog, self._tuning, answered)
+        state.shown = ranking.rows[places].tolist()
+        state.question = question.attribute if question else None
+        if question and question.attribute not in state.asked:
+            state.asked.append(question.attribute)
+
+        understood = Understood(
+            product=str(state.product),
+            wishes=list(dict.fromkeys(str(wish.clause) for wish in state.wishes)),
+            exclusions=[str(clause) for clause in state.exclusions],
+            budget=str(state.budget) if state.budget else None,
+            overridden=state.overridden,
+        )
+        sentences = [
+            "Glad to help." if content else _summary(understood, state, found=bool(results)),
+            *map(_credit, used),
+            question.text if question else "",
+        ]
+        return Reply(
+            message=" ".join(filter(None, sentences)),
+            mode=state.mode,
+            question=question,
+            results=results,
+            understood=understood,
+            remembered=used,
+            withheld=withheld,
+        )
+
+    def _result(
+        self, ranking: Ranking, state: Conversation, place: int, now: int, used: list[Remembered]
+    ) -> Result:
+        catalog, row = self.catalog, int(ranking.rows[place])
+        lifts = [fact for fact in used if now < place and fact.key != "brandAvoided"]
+        return Result(
+            id=catalog.ids[row],
+            title=catalog.titles[row],
+            price=None if np.isnan(catalog.prices[row]) else catalog.prices[row],
+            brand=catalog.brands[row],
+            reasons=ranking.reasons(place, state, catalog),
+            remembered=[fact for fact in lifts if recall.suits(fact, row, catalog)],
+            rank_without_memory=place + 1,
+        )
+
+
+def _hints(profile: Profile, message: str, earlier: list[str]) -> tuple[list[Remembered], list[str]]:
+    from copilot.memory.planner import plan
+
+    planned = plan(profile, message, earlier)
+    facts = [Remembered(fact_id=hint.fact_id, key=hint.key, value=hint.value) for hint in planned.hints]
+    return facts, [str(reason) for reason in planned.withheld]
+
+
+def _summary(understood: Understood, state: Conversation, *, found: bool) -> str:
+    parts = [understood.product, *understood.wishes, *(f"not {text}" for text in understood.exclusions)]
+    wanted = ", ".join(filter(None, [*parts, understood.budget]))
+    if found:
+        return f"Best matches for: {wanted}." if wanted else "Here is what is popular."
+    if state.turned_down:
+        return "That was everything that matches. Change a wish, or name another product."
+    return f"Nothing matches: {wanted}." if wanted else "Nothing here matches that. Try other words."
+
+
+def _credit(fact: Remembered) -> str:
+    if fact.key == "brandAvoided":
+        return f"I moved {fact.value} down, as you avoid that brand."
+    return f"I moved up what suits “{fact.value}”, which I remember from your searches."
