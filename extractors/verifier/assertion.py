@@ -17,6 +17,9 @@ REASONS: dict[Stance, str] = {
     "quoted": "it is part of a quotation, slogan or title",
     "instruction": "it is part of an instruction",
 }
+_ENDINGS = ("ended", "gone", "over")
+_NAMED = ("device", "generic", "animal", "diet", "accessory", "shoes", "garment", "relation", "ordinary")
+_BEFORE_A_REMARK = ("accessory", "supply", "relative", "comma", "but")
 _LASTING = {"have", "be", "wear", "eat", "do", "like", "buy", "hate"}
 
 
@@ -27,81 +30,60 @@ class Assertions:
         self.parse, self.text = parse, parse.text
         self._quoted = {at for words in self.text.bounds for at in _between_quotes(self.text, words)}
         self._slogans = {at for words in self.text.bounds for at in _slogan(self.text, words)}
-        self._ended_by_pronoun = {
-            self.text.message[at]: at for at in range(len(self.text.words)) if self._ends_a_pronoun(at)
+        # The last clause of each message that ends something without naming it: "I got rid of it".
+        self._endings = {
+            self.text.message[at]: at
+            for at, tags in enumerate(self.text.tags)
+            if (not tags.isdisjoint(_ENDINGS) or ("anaphor" in tags and self._mood(at) == "ended"))
+            and not parse.in_clause(at, *_NAMED)
         }
-
-    def _ends_a_pronoun(self, at: int) -> bool:
-        text = self.text
-        return text.has(at, "anaphor", "pronoun") and (
-            self._mood(at) == "ended" or text.has(text.after(at + 1, "adverb"), "gone", "broken")
-        )
 
     def _mood(self, at: int) -> Mood:
         frame = self.parse.frames[at]
-        # "these don't fit my kindle anymore" ends nothing.
-        lasting = (
-            frame.verb & _LASTING
-            and frame.subjects
-            or not frame.verb
-            and not frame.nouns
-            and not self.parse.in_clause(at, "fitting", "do")
-        )
-        if frame.mood == "negation" and lasting and self.parse.in_clause(at, "anymore"):
-            return "ended"
+        if frame.mood == "negation" and self.parse.in_clause(at, "anymore"):
+            # "not vegan any more" ends something, and "these don't fit my kindle anymore" does not.
+            bare = not frame.verb and not self.parse.in_clause(at, "fitting", "do")
+            return "ended" if bare or (frame.subjects and frame.verb & _LASTING) else frame.mood
         return frame.mood
 
     def stance(self, words: range, key: ClaimKey) -> Stance:
         """Stops "I don't have a dog", "if I had a ps5", "my next car" and "i love my cat mug"."""
-        text, frame, mood = self.text, self.parse.frames[words.start], self._mood(words.start)
+        text, mood = self.text, self._mood(words.start)
         if mood in ("fiction", "instruction"):
             return mood
         if words.start in self._quoted or (words.start in self._slogans and not key.endswith("Size")):
             return "quoted"
-        possessor = self.parse.possessor(words.start)
         lead = text.before(words.start, "modifier", "determiner", "size", "device", "number")
         modifiers = text.tags_of(range(lead + 1, words.start))
-        # What is sold in "I sold my kindle case" is the case.
-        whole = not text.has(words.stop, "accessory", "supply") or text.has(words.stop, "cue")
-        if "unreal" in modifiers:
+        if "unreal" in modifiers or text.has(text.after(words.stop, *_BEFORE_A_REMARK), "pending"):
             return "planned"
-        if whole and (
-            "former" in modifiers
-            or mood == "ended"
-            or text.has(text.after(words.stop, "adverb", "name"), "gone")
-        ):
+        gone = text.has(text.after(words.stop, "adverb", "name"), "gone")
+        if self._is_whole(words, key) and ("former" in modifiers or mood == "ended" or gone):
             return "ended"
-        if self.is_denied(words) and text.has(lead, "without", "negation"):
+        if text.has(lead, "without") and mood != "negation":
             return "negation"
-        if possessor or (key == "person" and text.has(lead, "possessive")):
+        if possessor := self.parse.possessor(words.start):
             # "my" takes the thing for granted: "this doesn't fit my kindle", "if it suits my dog".
-            return (
-                "negation"
-                if possessor
-                and possessor.aside
-                and self.is_denied(range(possessor.lead, words.stop))
-                and not text.has(possessor.lead - 1, "for")
-                else "plain"
-            )
-        if key in ("owns", "pet") and text.has(
-            text.after(words.stop, "accessory", "supply", "relative", "comma", "but"), "pending"
-        ):
-            return "planned"
-        if mood == "planned" or (mood == "plain" and self.parse.in_clause(words.start, "later")):
+            disowned = text.has(possessor.lead - 1, "negation") and key != "person"
+            return "negation" if disowned else "plain"
+        return self._stance_of_clause(words, key, mood)
+
+    def _stance_of_clause(self, words: range, key: ClaimKey, mood: Mood) -> Stance:
+        verb = self.parse.frames[words.start].verb
+        if mood == "planned" or (mood == "plain" and verb and self.parse.in_clause(words.start, "later")):
             # A plan to buy dog food, or boots in size 9, is an ordinary search.
-            searched = (
-                not frame.verb & {"be", "wear"}
-                if key.endswith("Size")
-                else not text.has(words.stop, "cue", "period") and not frame.verb & {"be", "eat", "do"}
-            )
-            return (
-                "plain"
-                if searched and key != "activity" or (mood == "plain" and not frame.verb)
-                else "planned"
-            )
-        if mood == "plain" and "past" in frame.verb:
+            if key.endswith("Size"):
+                return "planned" if verb & {"be", "wear"} else "plain"
+            searched = not self.text.has(words.stop, "cue", "period") and not verb & {"be", "eat", "do"}
+            return "plain" if searched and key != "activity" else "planned"
+        if mood == "plain" and "past" in verb:
             return "ended"
         return "plain" if mood == "ended" else mood
+
+    def _is_whole(self, words: range, key: ClaimKey) -> bool:
+        """What is sold in "I sold my kindle case" is the case."""
+        goods = key in ("owns", "pet") and self.text.has(words.stop, "accessory", "supply")
+        return not goods or self.text.has(words.stop, "cue")
 
     def is_denied(self, words: range) -> bool:
         """Whether a negation stands right before these words: "not nike", "I don't have diabetes"."""
@@ -112,16 +94,26 @@ class Assertions:
         )
 
     def retracts(self, words: range, key: ClaimKey) -> bool:
-        """Whether words take this value back. Stops a retraction read into "case for my kindle"."""
+        """Whether words take this value back. Stops a retraction read into "case for my kindle".
+
+        Loose words such as "died" and "remove" are enough, as a missed retraction leaves a wrong memory.
+        """
         text, frame, stance = self.text, self.parse.frames[words.start], self.stance(words, key)
-        if stance == "negation":
-            return bool(frame.subjects and frame.verb & _LASTING)
-        if stance != "plain":
+        if stance == "negation" and (
+            frame.subjects and frame.verb & _LASTING or self.parse.in_clause(words.start, "anymore")
+        ):
+            return True
+        if stance not in ("plain", "negation"):
             return stance == "ended"
-        message = text.message[words.start]
-        return text.has(text.after(words.stop, "adverb", "name"), "broken") or any(
-            self._ended_by_pronoun.get(later, 0) >= words.stop for later in (message, message + 1)
+        worn_out = key.endswith("Size") and text.around(words.start, "anymore")
+        # In "filter for my dyson, mine broke" it is the filter that broke.
+        ends = self.parse.in_clause(words.start, "over", "gone") and not self.parse.in_clause(
+            words.start, "for"
         )
+        ends = ends or text.has(text.after(words.stop, "adverb", "name"), "over")
+        message = text.message[words.start]
+        later = any(self._endings.get(each, 0) >= words.stop for each in (message, message + 1))
+        return worn_out or (self._is_whole(words, key) and (ends or later))
 
 
 def _between_quotes(text: Text, words: range) -> list[int]:
@@ -142,21 +134,11 @@ def _between_quotes(text: Text, words: range) -> list[int]:
 
 def _slogan(text: Text, words: range) -> range:
     """A sentence with a product stuck on its end: "i love my dog mug", "not without my daughter movie"."""
-    if not words:
-        return words
     last = text.before(words.stop, "fit", "for", "genitive", "gift", "audience", "color", "stop")
-    start = text.before(last + 1, "titled") + 1
-    if (
-        start > last
-        or start <= words.start
-        or text.has(start - 1, "determiner", "possessive", "link", "inside", "verb", "genitive")
-    ):
+    sentence = range(words.start, text.before(last + 1, "titled") + 1)
+    if not sentence or sentence.stop > last:
         return range(0)
-    first = next((at for at in range(words.start, start) if text.has(at, "self", "first")), None)
-    if (
-        first is None
-        or text.has(first - 1, "for")
-        or text.tags_of(range(words.start, start)) & {"want", "comma", "stop", "for", "wear", "size"}
-    ):
-        return range(0)
-    return range(words.start, start)
+    tags = text.tags_of(sentence)
+    in_the_grammar = text.has(sentence[-1], "determiner", "possessive", "link", "inside", "genitive", "have")
+    asks = tags & {"want", "comma", "stop", "for", "wear", "size"}
+    return sentence if "self" in tags and not in_the_grammar and not asks else range(0)

@@ -14,6 +14,7 @@ _MOODS: tuple[Mood, ...] = ("instruction", "fiction", "supposed", "ended", "nega
 _BEFORE_A_VERB = ("adverb", "negation", "planned", "relative", "anymore")
 _IN_A_NOUN_PHRASE = ("modifier", "number", "age", "size", "fit", "skin_type", "hair_type", "device", "adverb")
 _NO_TAGS = frozenset[str]()
+_UNLISTED_VERB = frozenset({"verb", "do"})
 
 
 class Frame(NamedTuple):
@@ -45,7 +46,7 @@ class Parse:
             if text.has(mention.lead, "cue")
         }
         """The "vegan" of "my vegan sister"."""
-        self.frames = _Walk(self).frames()
+        self.frames = _Walk(self).run()
         self.clause_tags: defaultdict[int, set[str]] = defaultdict(set)
         for frame, tags in zip(self.frames, text.tags, strict=True):
             self.clause_tags[frame.clause] |= tags
@@ -81,6 +82,7 @@ class _Walk:
 
     def __init__(self, parse: Parse) -> None:
         self.parse, self.text = parse, parse.text
+        self.frames: list[Frame] = []
         self.frame = Frame()
         self.held = Frame()
         """The last clause with a verb of its own."""
@@ -90,18 +92,17 @@ class _Walk:
         self.thing: tuple[Mention, frozenset[str]] | None = None
         """What "it" stands for after "my phone"."""
 
-    def frames(self) -> list[Frame]:
-        frames = []
+    def run(self) -> list[Frame]:
         for at in range(len(self.text.words)):
             if at not in self.text.within_phrase:
                 ended = self.parse.mention_at.get(at - 1)
                 if ended and ended.words.stop == at:
                     self._after_mention(ended)
                 self._read(at)
-            frames.append(self.frame)
+            self.frames.append(self.frame)
             if not self.text.has(at, "cue", "modifier", "relation", "audience"):
                 self.frame = self.frame._replace(nouns=self.frame.nouns + 1)
-        return frames
+        return self.frames
 
     def _begin(self, subjects: tuple[Mention, ...] = (), mood: Mood = "plain") -> None:
         if self.frame.mood in ("fiction", "instruction"):
@@ -111,25 +112,36 @@ class _Walk:
     def _read(self, at: int) -> None:
         text, tags = self.text, self.text.tags[at]
         if "stop" in tags:
+            # An instruction taints the rest of its message, and a quotation the rest of its sentence.
             if "edge" in tags or self.frame.mood == "fiction":
                 self.frame = self.frame._replace(mood="plain")
             self._begin()
             self.held = Frame()
         elif text.has(at, "comma", "and", "but", "break"):
             self._join(tags)
-        elif not ("verb" in tags and self._verb(at)):
-            if mood := next((mood for mood in _MOODS if mood in tags and "verb" not in tags), None):
-                self._set_mood(mood)
-            elif "link" in tags:
-                self._link(at)
-            elif "genitive" in tags and self._is_short_for_is(at):
-                self._govern(frozenset({"be"}))
-            elif "possessive" in tags and self.frame.nouns and self.frame.mood == "ended":
-                self._begin()
-            elif not text.has(at, "adverb", "relative", "pending"):
-                self.open = False
-            if text.has(at, "generic", "size", "skin", "hair") and (owner := self.parse.possessor(at)):
-                self.thing = owner, tags
+        elif "verb" in tags:
+            self.open = self._verb(at)
+        elif mood := next((mood for mood in _MOODS if mood in tags), None):
+            self._set_mood(mood)
+        elif "link" in tags:
+            self._link(at)
+        elif "possessive" in tags and self.frame.nouns and self.frame.mood == "ended":
+            self._begin()  # "I sold my ipad my kindle needs a case"
+        elif self._is_unlisted_verb(at):
+            self._govern(_UNLISTED_VERB)
+        elif not text.has(at, "adverb", "relative", "pending"):
+            self.open = False
+        if text.has(at, "generic", "device", "size", "skin", "hair") and (owner := self.parse.possessor(at)):
+            self.thing = owner, tags
+
+    def _is_unlisted_verb(self, at: int) -> bool:
+        """The word after "I" in "I fly a dji mini", or after "I'm" in "I'm rocking a pixel"."""
+        text, frame = self.text, self.frame
+        if not (self.open and frame.subjects) or frame.inherited or text.has(at, "cue", "modifier"):
+            return False
+        if "be" in frame.verb:
+            return text.words[at].endswith("ing") and text.has(at + 1, "determiner")
+        return text.has(text.before(at, "adverb", "negation", "ended"), "nominative")
 
     def _set_mood(self, mood: Mood) -> None:
         # A cue cannot lift a stronger one: "if I did not have a dog" stays a supposition.
@@ -152,18 +164,15 @@ class _Walk:
         """A preposition after a noun ends the reach of a verb or cue: "can't find a case for iphone 13"."""
         text, frame = self.text, self.frame
         owner = self.parse.mention_at.get(at - 1)
+        successor = text.has(
+            at + 1, "article", "device", "diet", "activity", "number", "skin_type", "hair_type"
+        )
         if text.has(at, "with") and owner and not owner.aside:
             self._begin((owner,), frame.mood if frame.mood == "supposed" else "plain")
             self._govern(frozenset({"have"}))
-        elif (
-            frame.mood == "ended"
-            and frame.nouns
-            and text.has(at, "to", "with", "for")
-            and text.has(at + 1, "determiner", "device", "diet")
-            and not text.has(at - 1, "accessory")
-        ):
+        elif frame.mood == "ended" and frame.nouns and successor and not text.has(at - 1, "accessory"):
             # "traded my iphone 13 for an iphone 16"
-            self.frame = frame._replace(mood="plain", nouns=0, verb=frame.verb | {"eat"})
+            self.frame = frame._replace(mood="plain", nouns=0, verb=frame.verb - {"ended"})
         elif text.has(at, "with") and "be" in frame.verb and frame.mood == "plain":
             self.frame = frame._replace(verb=frozenset({"have"}), nouns=0)
         elif frame.nouns:
@@ -173,54 +182,37 @@ class _Walk:
             self.frame = frame._replace(verb=_NO_TAGS)
         self.open = self.open and text.has(at, "to")
 
-    def _is_short_for_is(self, at: int) -> bool:
-        """ "she's vegan" and "my son's a 4", unlike "my son's ipad"."""
-        text = self.text
-        return text.has(at - 1, "nominative", "relative") or (
-            at - 1 in self.parse.mention_at
-            and (
-                text.has(at + 1, "article", "verb", "negation", "adverb")
-                or (
-                    text.has(at + 1, "number", "diet")
-                    and text.has(text.after(at + 1, "number", "diet"), "cue")
-                )
-            )
-        )
-
     def _after_mention(self, mention: Mention) -> None:
         text, frame, end = self.text, self.frame, mention.words.stop
         if mention.who.kind != "shopper" and not mention.aside:
             self.other = mention
-        following = text.after(
-            end + (text.has(end, "comma") and text.has(end + 1, "relative")), *_BEFORE_A_VERB
-        )
-        acts = text.has(following, "verb", "ended") or (
-            text.has(following, "activity")
-            and text.words[following].endswith("s")
-            and mention.kind == "person"
-        )
-        if text.has(following, "first") or text.has(following, "want") and not text.has(following, "third"):
-            acts = False
-        if text.has(end - 1, "possessive") or mention.kind == "child" and not text.has(end, "relative"):
+        if text.has(end - 1, "possessive") or text.has(end, "genitive"):
             return
-        if (
-            mention.kind == "pet"
-            and text.has(following, "verb")
-            and not text.has(following, "third", "be", "past")
-        ):
-            return
-        if (
-            acts
-            or text.has(end - 1, "nominative")
-            or (text.has(end, "genitive") and self._is_short_for_is(end))
-        ):
+        if self._is_subject(mention) and not text.has(end, "article"):
             self._begin(self._joint(mention), self._carried_mood(mention))
-        elif mention.kind != "pet" and not frame.nouns - sum(
-            not text.has(at, "cue", "relation", "audience") for at in mention.words
+        elif (
+            mention.kind not in ("pet", "child")
+            and frame.mood != "ended"
+            and not self.frames[mention.lead].nouns
         ):
             # "I take a medium, my brother an XL", and the receiver in "I got my son a switch".
-            if frame.mood != "ended" and not text.has(end, "genitive"):
-                self.frame = frame._replace(subjects=(mention,), nouns=0)
+            self.frame = frame._replace(subjects=(mention,), nouns=0)
+
+    def _is_subject(self, mention: Mention) -> bool:
+        text, end = self.text, mention.words.stop
+        if text.has(end - 1, "nominative"):
+            return True
+        verb = text.after(end + (text.has(end, "comma") and text.has(end + 1, "relative")), *_BEFORE_A_VERB)
+        # A new request starts after the niece in "boots for my niece need size 4".
+        if text.has(verb, "first") or (
+            text.has(verb, "want") and not text.has(verb, "third") and verb == end
+        ):
+            return False
+        if mention.kind in ("pet", "child"):
+            return text.has(verb, "third", "be", "past", "ended")  # not "dog training", "kids play mat"
+        return text.has(verb, "verb", "ended") or (
+            text.has(verb, "activity") and text.words[verb].endswith("s")
+        )
 
     def _joint(self, mention: Mention) -> tuple[Mention, ...]:
         """Both subjects of "my wife and I are vegan", but one in "boots for my wife and I wear a 9"."""
@@ -250,39 +242,55 @@ class _Walk:
     def _verb(self, at: int) -> bool:
         """Takes the word as a verb if one can stand here."""
         text, tags, frame = self.text, self.text.tags[at], self.frame
-        chained = self.open and not frame.inherited and bool(frame.subjects or frame.verb)
+        follows_its_subject = self.open and not frame.inherited
         if "first" in tags:
-            if not self.open and (
-                text.has(at, "eat", "do") or "be" in tags and text.words[at] in ("as", "being")
+            # "como" also means "like", and "juego de" a set of.
+            if (not self.open and text.has(at, "opening")) or (
+                text.has(at, "opening") and text.has(at + 1, "of")
             ):
-                return False  # "como" also means "like", and "juego" a set.
-            if text.words[at] == "juego" and text.has(at + 1, "of"):
                 return False
-            carried = self.open and not frame.inherited
-            self._begin((Mention("shopper", range(at, at + 1), at),), frame.mood if carried else "plain")
-        elif not chained:
-            owner = (
-                self.parse.possessor(noun := text.before(at, "adverb", "negation")) if "be" in tags else None
-            )
-            if owner or (text.words[at] == "it" and self.thing):
-                owner, about = (owner, text.tags[noun]) if owner else self.thing or (None, _NO_TAGS)
-                self._begin((owner,) if owner else (), frame.mood if frame.mood == "supposed" else "plain")
-                self.frame = self.frame._replace(about=about or frozenset({"ordinary"}))
-            elif not self.open and "be" in tags:
+            if not follows_its_subject:
                 self._begin()
-            elif self.open or text.has(at, "want") or (frame.subjects and text.has(at, "elliptic")):
-                self._begin(self._unspoken_subject(at), self._mood_of_bare_verb(at))
-            elif "third" in tags and text.has(at, "wear"):
-                self._begin((Mention("unknown", range(at, at + 1), at),))
-            else:
-                return False
+            self.frame = self.frame._replace(
+                subjects=(Mention("shopper", range(at, at + 1), at),), about=_NO_TAGS
+            )
+        elif follows_its_subject and (frame.subjects or frame.verb):
+            if "have" in frame.verb:
+                tags -= {"past"}  # "I have played for years" still holds.
+        elif not self._new_clause(at):
+            return False
         self._govern(tags)
+        return True
+
+    def _new_clause(self, at: int) -> bool:
+        """Opens a clause for a verb that no person stands before, unless the word is a noun here."""
+        text, frame = self.text, self.frame
+        noun = text.before(at, "adverb", "negation", "ended", "relative")
+        owner = self.parse.possessor(noun) if not text.has(noun, "cue") else None
+        if owner and (text.has(at, "be") or text.has(noun, "skin", "hair", "size")):
+            self._begin((owner,), frame.mood if frame.mood == "supposed" or not frame.nouns else "plain")
+            self.frame = self.frame._replace(about=text.tags[noun] or frozenset({"noun"}))
+        elif text.has(at, "anaphor") and self.thing:
+            self._begin(self.thing[:1])
+            self.frame = self.frame._replace(about=self.thing[1])
+        elif self.open or text.has(at, "want") or (frame.subjects and text.has(at, "elliptic")):
+            self._begin(self._unspoken_subject(at), self._mood_of_bare_verb(at))
+            if text.has(at - 1, "always", "negation"):
+                self.frame = self.frame._replace(clause=frame.clause)  # "only buy bosch" is one clause.
+        elif text.has(at, "be"):
+            self._begin()
+        elif text.has(at, "third") and text.has(at, "wear"):
+            # "thandiwe wears a 9"; "él usa la 9", where the pronoun folds to an article.
+            known = self.other if text.has(at - 1, "determiner") else None
+            self._begin((known or Mention("unknown", range(at, at + 1), at),))
+        else:
+            return False
         return True
 
     def _unspoken_subject(self, at: int) -> tuple[Mention, ...]:
         """The subject of "and wears a 4", "tiene un kindle" or "just bought a ps5"."""
         text, subjects = self.text, self.frame.subjects
-        if text.words[at] in ("it", "that"):
+        if text.has(at, "anaphor"):
             return ()
         if text.has(at, "third"):
             return (self.other,) if self.other else ()

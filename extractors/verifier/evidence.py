@@ -1,15 +1,16 @@
 """One session under examination: what the rules know of it, and what they have refused."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from extractors.reader import Session
 from extractors.verifier.assertion import REASONS, Assertions
 from extractors.verifier.clauses import Parse
-from extractors.verifier.mentions import Mention
+from extractors.verifier.mentions import Kind, Mention
 from extractors.verifier.screen import Screen
 from extractors.verifier.sizes import Sizes
 from extractors.verifier.subjects import Subjects
-from schemas.reading import Reading
+from schemas.reading import Intent, Reading
 from schemas.verified import Drop, Rule
 
 
@@ -41,11 +42,24 @@ class Evidence:
         ]
         self.parse = Parse(session, labels)
         self.text = self.parse.text
-        self.subjects = Subjects(self.parse)
+        found = (self.text.find(intent.product) for intent in reading.intents)
+        self.products = {self.text.message[words.start] for places in found for words in places}
+        """The messages in which the model found a product."""
+        self.subjects = Subjects(self.parse, self.products)
         self.assertions = Assertions(self.parse)
         self.sizes = Sizes(self.parse)
         self.screen = Screen(self.text, reading.sensitive)
         self.drops: list[Drop] = []
+        self.fitted = {at for intent in reading.intents for at in self._fitted(intent)}
+        """The words that, by the model, some other product has to fit."""
+
+    def _fitted(self, intent: Intent) -> Iterator[int]:
+        text = self.text
+        product = text.find(intent.product) if intent.fits else []
+        # The "tv" of "samsung tv" is the device itself.
+        if product and not text.has(product[0][-1], "device", "generic", "modifier", "number", "unit"):
+            for value in intent.fits:
+                yield from (at for words in text.find(value) for at in words if product[0][-1] not in words)
 
     def refuse(self, key: str, value: str, refusal: Refusal, *, weakened: bool = False) -> None:
         """Record that a value was dropped or weakened."""
@@ -60,31 +74,30 @@ class Evidence:
         if drop not in self.drops:
             self.drops.append(drop)
 
-    def named(self, label: str, *kinds: str) -> list[Named] | Refusal:
+    def named(self, label: str, *kinds: Kind) -> list[Named] | Refusal:
         """Rule `recipient`: where a label names someone. Stops "mom jeans" and "brother toner"."""
-        text, found, refusal = self.text, [], UNTYPED
-        for words in text.find(label):
-            mentions = (self.parse.mention_at.get(at) for at in reversed(words))
-            mention = next((each for each in mentions if each and each.kind in kinds), None)
-            if text.is_foreign(words.start):
-                refusal = Refusal("language", FOREIGN, words.start)
-            elif not mention or not (core := self._label(words, mention)):
-                refusal = Refusal("recipient", "it names nobody that the shopper buys for", words.start)
-            elif (stance := self.assertions.stance(mention.words, "person")) not in (
-                "plain",
-                "ended",
-            ) and not (mention.recipient and stance in ("planned", "negation")):
-                refusal = Refusal("asserted", REASONS[stance], words.start)
-            else:
-                found.append(Named(core, mention))
-        return found or refusal
+        verdicts = [self._naming(words, kinds) for words in self.text.find(label)]
+        found = [each for each in verdicts if isinstance(each, Named)]
+        return found or next((each for each in verdicts if isinstance(each, Refusal)), UNTYPED)
 
-    def _label(self, words: range, mention: Mention) -> range:
-        """The part of a label that names the person: "sister" of "my vegan sister", all of "mother in law"."""
-        start, stop = max(words.start, mention.words.start), min(words.stop, mention.words.stop)
-        cut = start in self.text.within_phrase or stop in self.text.within_phrase
-        return (
-            range(0)
-            if cut and not self.text.has(stop - 1, "relation") or cut and stop in self.text.within_phrase
-            else range(start, stop)
+    def _naming(self, words: range, kinds: tuple[Kind, ...]) -> Named | Refusal:
+        text = self.text
+        if text.is_foreign(words.start):
+            return Refusal("language", FOREIGN, words.start)
+        mentions = (self.parse.mention_at.get(at) for at in reversed(words))
+        mention = next((each for each in mentions if each and each.kind in kinds), None)
+        # The label is "sister" of "my vegan sister", but all of "mother in law".
+        label = (
+            range(max(words.start, mention.words.start), min(words.stop, mention.words.stop))
+            if mention
+            else words
         )
+        if not mention or label.stop in text.within_phrase:
+            return Refusal("recipient", "it names nobody that the shopper buys for", words.start)
+        stance = self.assertions.stance(mention.words, "person")
+        # "I can't find a gift for mom" still has a mom in it, and "if I had a son" no son.
+        if stance in ("plain", "ended") or (
+            mention.recipient and stance in ("planned", "negation", "supposed")
+        ):
+            return Named(label, mention)
+        return Refusal("asserted", REASONS[stance], words.start)

@@ -12,6 +12,7 @@ from extractors.verifier.subjects import Owner
 from schemas.reading import Fact, FactKey
 from schemas.verified import ClaimKey
 
+_NOT_RETRACTED = "no words take it back"
 _BRANDS = ("brandLiked", "brandAvoided")
 
 
@@ -124,19 +125,16 @@ def _not_the_shoppers(evidence: Evidence, words: range, key: FactKey, owner: Own
 
 def _unasserted(evidence: Evidence, fact: Fact, words: range) -> Refusal | None:
     stance, at = evidence.assertions.stance(words, fact.key), words.start
-    if fact.retracted:
-        taken_back = evidence.assertions.retracts(words, fact.key)
-        if (
-            fact.key == "brandAvoided"
-            and lasting_attitude(evidence.parse, words) == fact.key
-            and "hate" not in evidence.parse.frames[at].verb
-        ):
-            taken_back = False
-        return None if taken_back else Refusal("asserted", "no words take it back", at)
     if fact.key in _BRANDS and stance not in ("quoted", "fiction", "instruction"):
-        if lasting_attitude(evidence.parse, words) == fact.key:
+        holds = lasting_attitude(evidence.parse, words) == fact.key
+        if holds != fact.retracted and (holds or evidence.assertions.retracts(words, fact.key)):
             return None
-        return Refusal("asserted", "no words say that this attitude to the brand lasts", at)
+        return Refusal("asserted", _NOT_RETRACTED if fact.retracted else "no words say that it lasts", at)
+    if fact.retracted:
+        return (
+            None if evidence.assertions.retracts(words, fact.key) else Refusal("asserted", _NOT_RETRACTED, at)
+        )
+    # "she will be 7" gives an age.
     if stance == "plain" or (fact.key == "household" and stance == "planned"):
         return None
     return Refusal("asserted", REASONS[stance], at)
@@ -150,7 +148,7 @@ def _misfit(evidence: Evidence, words: range, key: FactKey, stated: bool) -> str
         case "skinType" | "hairType":
             return keys.type_misfit(parse, words, stated, key.removesuffix("Type"))
         case "owns":
-            return keys.device_misfit(parse, words, stated)
+            return keys.device_misfit(parse, words, stated, words.start in evidence.fitted)
         case "pet":
             return keys.pet_misfit(parse, words, stated)
         case "diet":

@@ -1,8 +1,12 @@
 """Checks what was searched for: each detail typed, wanted or avoided as the model says, and for whom."""
 
+from extractors.verifier.brands import lasting_attitude
 from extractors.verifier.evidence import FOREIGN, UNTYPED, Evidence, Refusal
 from schemas.reading import Intent, Recipient
 from schemas.verified import Span, VerifiedIntent
+
+
+_NOT_SPOKEN = ("quoted", "fiction", "instruction")
 
 
 def check_intent(evidence: Evidence, intent: Intent) -> VerifiedIntent | None:
@@ -89,15 +93,12 @@ def _detail(evidence: Evidence, key: str, value: str, product: range) -> range |
 
 def _is_excluded(evidence: Evidence, words: range) -> bool:
     text, frame = evidence.text, evidence.parse.frames[words.start]
-    listed_after = text.has(
-        text.before(words.start, "and", "color", "label", "device", "determiner", "inside"), "without"
+    lead = text.before(words.start, "and", "color", "label", "device", "determiner", "inside")
+    shunned = (
+        text.has(lead, "without", "hate", "shunned")
+        or lasting_attitude(evidence.parse, words) == "brandAvoided"
     )
-    return (
-        listed_after
-        or frame.mood in ("negation", "ended")
-        or "hate" in frame.verb
-        or text.has(text.after(words.stop, "comma"), "shunned")
-    )
+    return shunned or frame.mood in ("negation", "ended")
 
 
 def _is_complaint(evidence: Evidence, words: range) -> bool:
@@ -134,37 +135,42 @@ def _recipient(evidence: Evidence, intent: Intent, product: range) -> tuple[Reci
 
 def _is_the_shoppers(evidence: Evidence, product: range) -> bool:
     """Stops "for my niece", "my budget is 50" and "my little pony"."""
-    text, parse, subjects = evidence.text, evidence.parse, evidence.subjects
-    if not subjects.owner(product, "owns").may_be_shopper:
-        return False
+    text, frames = evidence.text, evidence.parse.frames
     first = last = text.message[product.start]
-    while last + 1 < len(text.bounds) and subjects.refines[last + 1]:
-        last += 1
-    if first and subjects.refines[first - 1]:
+    while first and first - 1 not in evidence.products:
         first -= 1
-    for at in range(text.bounds[first].start, text.bounds[last].stop):
-        frame, mention = parse.frames[at], parse.mention_at.get(at)
-        if (
-            text.has(at, "verb")
-            and frame.verb
-            and any(
-                each.kind == "shopper" and text.has(each.lead, "self", "first") for each in frame.subjects
-            )
-        ):
-            speaks = not frame.about & {"ordinary"} and "think" not in frame.verb
-        elif mention and mention.kind == "shopper" and text.has(at, "possessive") and not mention.recipient:
-            noun = text.after(at + 1, "modifier")
-            other = parse.mention_at.get(noun)
-            speaks = not (other and other.kind == "person") and (
-                text.has(at - 1, "link", "verb")
-                or text.has(noun, "device", "animal", "size", "skin", "hair", "generic")
-            )
-        else:
-            speaks = bool(mention and mention.kind == "shopper" and mention.recipient)
-        if speaks and evidence.assertions.stance(range(at, at + 1), "person") not in (
-            "quoted",
-            "fiction",
-            "instruction",
-        ):
-            return True
-    return False
+    while last + 1 < len(text.bounds) and last + 1 not in evidence.products:
+        last += 1
+    places = range(text.bounds[first].start, text.bounds[last].stop)
+    cues = [at for at in places if _is_first_person(evidence, at)]
+    owner = evidence.subjects.owner(product, "owns")
+    if owner.may_be_shopper:
+        return bool(cues)
+    # In "case for my pixel and one for my mom", the first is the shopper's.
+    clause = frames[product.start].clause
+    contested = any(frames[each.lead].clause == clause for each in owner.mentions)
+    return not contested and any(frames[at].clause == clause and text.has(at - 1, "for") for at in cues)
+
+
+def _is_first_person(evidence: Evidence, at: int) -> bool:
+    text, parse = evidence.text, evidence.parse
+    if (
+        not text.has(at, "self", "first", "own")
+        or evidence.assertions.stance(range(at, at + 1), "person") in _NOT_SPOKEN
+    ):
+        return False
+    mention = parse.mention_at.get(at)
+    if not mention or mention.recipient:
+        return True
+    if not text.has(at, "possessive"):
+        return text.has(at, "nominative") and not text.has(text.after(at + 1, "adverb"), "think")
+    noun = text.after(at + 1, "modifier")
+    if any(
+        other.lead == at and other.kind == "person"
+        for other in filter(None, map(parse.mention_at.get, range(noun, noun + 3)))
+    ):
+        return False
+    if text.has(at - 1, "for", "fitting"):
+        return text.words[noun] not in ("budget", "presupuesto")
+    # "my fairy garden" is a title.
+    return not text.has(noun, "ordinary") and (bool(text.tags[noun]) or not text.has(at - 1, "edge"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from extractors.verifier.text import Text
 
@@ -21,6 +21,18 @@ _CONTINUES = {
 }
 _AFTER_A_NOUN = ("cue", "size", "letter_size", "number", "occasion", "gift", "aged", "color", "unit")
 _THINGS = ("device", "generic", "ordinary")
+_BELONGINGS = ("device", "generic", "animal", "occasion", "gift", "size", "shoes", "skin", "hair")
+
+
+class _Role(NamedTuple):
+    """The place of a noun in its sentence."""
+
+    owned: bool  # "my sister"
+    had: bool  # "I have a sister"
+    receives: bool  # "for sister"
+    acts: bool  # "sister wears"
+    possesses: bool  # "sister's ipad"
+    whole: bool  # No other noun follows, as one does in "sister necklace".
 
 
 @dataclass(eq=False, slots=True)
@@ -98,7 +110,7 @@ def _lead(text: Text, start: int) -> int:
             while at in text.within_phrase:
                 at -= 1
             return at
-        if text.has(at, "cue", "relation", "gift", *_THINGS) and not text.has(
+        if text.has(at, "cue", "relation", "audience", "gift", *_THINGS) and not text.has(
             at, "verb", "modifier", "activity"
         ):
             break
@@ -108,74 +120,103 @@ def _lead(text: Text, start: int) -> int:
 
 
 def _kind(text: Text, words: range, lead: int, gendered: bool) -> Kind | None:
-    tags, following = text.tags_of(words), words.stop
+    tags = text.tags_of(words)
     if "animal" in tags:
         return "pet"
-    owned = text.has(lead, "possessive", "genitive")
-    receives = text.has(lead - 1, "for") or (text.has(lead - 1, "to") and text.around(lead, "gift"))
-    ends = text.has(following, *_AFTER_A_NOUN)
-    acts = text.has(text.after(following, "adverb", "negation"), "third")
-    had = text.has(text.before(lead, "adverb"), "have") and ends
-    possesses = text.has(following, "genitive") and text.has(
-        text.after(following + 1, "modifier"),
-        "device",
-        "generic",
-        "animal",
-        "occasion",
-        "size",
-        "shoes",
-        "skin",
-        "hair",
-    )
     if "unreal" in text.tags_of(range(lead, words.start)):
-        return "unknown"
-    if "age" in tags:
-        # "my son is 7 years old" names nobody new, and "my 10 year old laptop" nobody at all.
-        said_of = text.has(text.before(lead, "adverb"), "be") and lead == words.start
-        thing = text.has(following, *_THINGS) and (owned or not receives or text.has(following, "device"))
-        return None if tags == {"age"} and (said_of or thing) else "person"
+        return "unknown"  # "my future wife"
+    role = _role(text, words, lead)
+    # "I'm a nike girl" and "my son is 7 years old" describe someone, and name nobody new.
+    if text.has(text.before(lead, "adverb"), "be") and not role.owned or text.has(words.stop, "here"):
+        return None
     if "relation" in tags:
-        # "toner for my brother printer" and "ink for brother lc203" are about the brand.
-        if (
-            "device" in tags
-            and text.around(lead, "printing")
-            and not (acts or text.has(following, "genitive"))
-            and not (owned and ends)
-        ):
-            return None
-        gifted = (
-            text.has(text.after(following, "occasion"), "gift")
-            or text.has(following, "occasion")
-            or (ends and text.has(lead - 1, "gift", "occasion"))
+        return _relation_kind(text, words, role)
+    if "age" in tags:
+        # "my 10 year old laptop", "12 year old whisky"
+        thing = text.has(words.stop, *_THINGS) and (
+            role.owned or not role.receives or text.has(words.stop, "device")
         )
-        # "mom jeans" and "math teacher" have none of these.
-        if owned or had or gifted or possesses or (receives and ends) or (acts and text.has(lead - 1, "cue")):
-            return "person"
-        return "unknown" if receives else None
+        return None if thing and tags == {"age"} else "person"
     if "audience" in tags:
-        return "person" if owned or had else "child"
+        return "person" if role.owned or role.had else "child"
     if "kin" in tags:
-        return "person" if owned and ends else None
+        return "person" if role.owned and role.whole else None
+    if text.has(lead, "determiner"):
+        return None
     if "name" in tags:
-        bare = lead == words.start
-        return "person" if bare and ((receives and ends) or acts or possesses) else None
-    return "person" if _is_a_name(text, words, lead, receives and ends, possesses, gendered) else None
+        return "person" if (role.receives and role.whole) or role.acts or role.possesses else None
+    return "person" if _is_a_name(text, words, role, gendered) else None
 
 
-def _is_a_name(text: Text, words: range, lead: int, receives: bool, possesses: bool, gendered: bool) -> bool:
+def _role(text: Text, words: range, lead: int) -> _Role:
+    end = words.stop
+    whole = text.has(end, *_AFTER_A_NOUN)
+    # "for mom and dad"
+    link = (
+        lead - 1
+        if not (text.has(lead - 1, "and") and text.has(lead - 2, "relation", "name"))
+        else text.before(lead - 1, "relation", "name", "possessive")
+    )
+    verb = text.after(end, "adverb", "negation", "planned")
+    genitive = text.has(end, "genitive")
+    belonging = text.has(text.after(end + genitive, "modifier"), *_BELONGINGS)
+    return _Role(
+        owned=text.has(lead, "possessive", "genitive")
+        or (text.has(lead - 1, "self") and text.has(lead - 2, "for")),
+        had=whole and text.has(text.before(lead, "adverb"), "have"),
+        receives=text.has(link, "for") or (text.has(link, "to") and text.around(lead, "gift")),
+        whole=whole,
+        acts=text.has(lead - 1, "cue")
+        and (
+            text.has(verb, "third", "past")
+            or (text.has(verb, "have", "want") and text.has(verb + 1, "determiner", "want"))
+        ),
+        possesses=(
+            belonging and (genitive or text.words[end - 1].endswith("s") and text.has(lead - 1, "for"))
+        )
+        or (genitive and text.has(lead - 1, "for")),
+    )
+
+
+def _relation_kind(text: Text, words: range, role: _Role) -> Kind | None:
+    """Stops "math teacher", and the brand in "toner for my brother printer" and "ink for brother lc203"."""
+    end = words.stop
+    if text.has(words.start, "device") and text.around(end - 1, "printing"):
+        return "person" if role.acts or text.has(end, "genitive") or (role.owned and role.whole) else None
+    gifted = text.has(end, "gift", "occasion") or (
+        role.whole and text.has(words.start - 1, "gift", "occasion")
+    )
+    if (
+        role.owned
+        or role.had
+        or role.acts
+        or role.possesses
+        or gifted
+        or text.has(end, "age")
+        or text.has(words.start, "age")
+    ):
+        return "person"
+    if role.receives:
+        return "unknown" if text.has(end, "garment", "shoes", *_THINGS) and not role.whole else "person"
+    return None
+
+
+def _is_a_name(text: Text, words: range, role: _Role, gendered: bool) -> bool:
     """An unlisted word needs a sign of life: "gift for Thandiwe", but not "case for Zenfone"."""
-    verb = text.after(words.stop, "adverb", "negation")
-    if text.has(verb, "third") and text.has(verb, "wear", "like", "do", "eat", "want"):
-        return True
-    if text.words[words[-1]].endswith(("ers", "ing", "ists", "ans")) or text.has(lead, "determiner"):
+    if text.words[words[-1]].endswith(("ers", "ing", "ists")):
         return False
-    typed = text.session[text.message[lead]][text.tokens[words.start].start :][:2]
-    proper = typed.istitle() and lead == words.start
-    if possesses:
-        return proper or text.has(lead - 1, "for")
-    if receives:
-        return gendered or text.around(lead, "gift") or (proper and not text.around(lead, "accessory"))
-    return proper and text.has(verb, "third") and text.has(verb, "have")
+    proper = text.session[text.message[words.start]][text.tokens[words.start].start :][:2].istitle()
+    if role.acts:
+        return (
+            proper
+            or gendered
+            or text.has(text.after(words.stop, "adverb"), "wear", "like", "do", "eat", "want")
+        )
+    if role.possesses:
+        return proper or role.receives
+    present = text.around(words.start, "gift", "occasion")
+    named = proper and not role.owned and not text.around(words.start, "accessory")
+    return role.receives and role.whole and (gendered or present or named)
 
 
 def _placed(text: Text, kind: Kind, words: range, lead: int) -> Mention:
@@ -206,7 +247,16 @@ def _resolve(text: Text, mentions: list[Mention]) -> list[Mention]:
                 definite = (
                     mention.kind == "person" or text.has(mention.lead, "possessive") or mention.recipient
                 )
-                if gender not in last or (definite and not mention.aside):
+                rival = last.get(gender)
+                # In "my sister and my partner, she takes an 8", she is the sister.
+                surer = (
+                    rival
+                    and not genders
+                    and gender in text.tags_of(rival.words)
+                    and text.message[rival.lead] == text.message[mention.lead]
+                    and mention.kind == "person"
+                )
+                if not rival or (definite and not mention.aside and not surer):
                     last[gender] = mention
         kept.append(mention)
     return kept

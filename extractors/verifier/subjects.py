@@ -1,6 +1,7 @@
 """Rules `subject` and `first_person`: whom a value belongs to, and whether that was said outright."""
 
 from bisect import bisect_left
+from collections.abc import Collection
 from typing import NamedTuple
 
 from extractors.verifier.clauses import Frame, Parse
@@ -12,9 +13,9 @@ _STATED_BY: dict[ClaimKey, tuple[set[str], set[str]]] = {
     "owns": ({"have", "do"}, {"generic", "device"}),
     "shoeSize": ({"wear", "be", "have"}, {"size", "shoes"}),
     "clothingSize": ({"wear", "be", "have"}, {"size", "garment"}),
-    "skinType": ({"have", "be"}, {"skin", "ordinary"}),
-    "hairType": ({"have", "be"}, {"hair", "ordinary"}),
-    "diet": ({"be", "eat", "do"}, {"dieting", "ordinary"}),
+    "skinType": ({"have", "be"}, {"skin"}),
+    "hairType": ({"have", "be"}, {"hair"}),
+    "diet": ({"be", "eat", "do"}, {"dieting"}),
     "pet": ({"have"}, {"animal", "modifier"}),
     "activity": ({"do", "like", "be"}, {"pursuit"}),
     "household": ({"be", "have"}, {"aged"}),
@@ -22,6 +23,7 @@ _STATED_BY: dict[ClaimKey, tuple[set[str], set[str]]] = {
     "brandAvoided": ({"verb"}, {"ordinary"}),
     "sensitive": ({"be", "have", "eat", "wear", "do"}, set()),
 }
+_ENDS_AN_ITEM = ("cue", "skin", "hair", "shoes", "garment", "size", "fit", "dieting")
 # Words that only refine a search, so that a message with no others names no product.
 _REFINING = (
     "cue",
@@ -55,7 +57,8 @@ class Owner(NamedTuple):
 class Subjects:
     """Finds the owner of any words in one session."""
 
-    def __init__(self, parse: Parse) -> None:
+    def __init__(self, parse: Parse, products: Collection[int]) -> None:
+        """`products` are the messages in which the model found a product."""
         self.parse, self.text = parse, parse.text
         text = self.text
         anchors = [
@@ -72,62 +75,99 @@ class Subjects:
         anchors = [each for each in anchors if each.kind != "child" or text.message[each.lead] not in named]
         anchors.sort(key=lambda each: each.words.start)
         self._anchors = {True: anchors, False: [each for each in anchors if each.who.kind != "pet"]}
-        self.refines = [self._refines(words) for words in text.bounds]
+        self.refines = [
+            (bool(products) and number not in products) or self._refines(words)
+            for number, words in enumerate(text.bounds)
+        ]
         """For each message, whether it names no product of its own."""
+        self._own = [self._claimed(words) for words in text.bounds]
 
     def _refines(self, words: range) -> bool:
-        text, frames = self.text, self.parse.frames
+        text = self.text
         for at in words:
+            frame = self.parse.frames[at]
             if text.has(at, "for", "fitting") or (
-                frames[at].subjects and not frames[at].verb & {"want", "buy"} and frames[at].verb
+                frame.subjects and frame.verb & {"be", "have", "wear", "eat"}
             ):
                 return True
-            if not (text.has(at, *_REFINING) or at in self.parse.mention_at and not text.has(at, "animal")):
+            someone = at in self.parse.mention_at and not text.has(at, "animal")
+            if not (someone or text.has(at, *_REFINING)):
                 return False
         return True
+
+    def _claimed(self, words: range) -> set[str]:
+        """The tags of what a message calls the shopper's own: "size" for "6 is my size"."""
+        text, claimed = self.text, set[str]()
+        for at in words:
+            mention = self.parse.mention_at.get(at)
+            if mention and mention.kind == "shopper" and not mention.aside:
+                claimed |= (
+                    {"size"}
+                    if mention.recipient
+                    else text.tags[text.after(at + 1, "modifier")]
+                    if text.has(at, "possessive")
+                    else set()
+                )
+        return claimed | (text.message_tags[text.message[words.start]] & {"own"})
 
     def owner(self, words: range, key: ClaimKey) -> Owner:
         """The nearest grammatical tie wins: a possessive, then the clause's subject, then a recipient.
 
         Stops "I take a medium, my brother an XL" with the sizes swapped.
         """
+        if possessed := self._possessed(words, key):
+            return possessed
+        frame, nearby = self.parse.frames[words.start], self._nearby(words, key)
+        if frame.subjects and self._states(frame, words, key):
+            given = "have" in frame.verb and any(self._receives(each, words) for each in nearby.mentions)
+            return nearby if given else Owner(self._keepers(frame.subjects, key), stated=True)
+        others = frame.subjects and frame.subjects[-1].who.kind not in ("shopper", "pet")
+        if others and not any(each.recipient for each in nearby.mentions):
+            return Owner(frame.subjects)
+        if nearby.may_be_shopper and self._is_claimed(words, key):
+            return Owner((Mention("shopper", words, words.start),), stated=True)
+        return nearby
+
+    def _possessed(self, words: range, key: ClaimKey) -> Owner | None:
         text, parse = self.text, self.parse
         described = parse.described.get(words.start)
-        if described and (described.kind != "pet" or key not in ("pet", "owns")):
+        if (
+            described
+            and described.kind != "child"
+            and (described.kind != "pet" or key not in ("pet", "owns"))
+        ):
             return Owner((described,), stated=described.kind == "person")
         following = text.after(words.stop, "skin", "hair", "number")
-        if text.has(following, "of") and (mention := self._mention_led_by(following + 1)):
-            return Owner((mention,), stated=True)  # "el iphone de mi hija"
+        if mention := self._mention_led_by(following + text.has(following, "of", "relative")):
+            if text.has(following, "of"):
+                return Owner((mention,), stated=True)  # "el iphone de mi hija"
+            if text.has(mention.words.stop, "have", "wear") and text.has(
+                text.after(mention.words.stop + 1, "adverb"), "stop", "comma"
+            ):
+                return Owner((mention,), stated=True)  # "the iphone my daughter has"
         mention = parse.mention_at.get(words.start)
         start = mention.words.start if mention and mention.kind == "pet" else words.start
         if text.has(noun := text.before(start, "adverb"), "skin", "hair", "dieting", "size"):
             start = noun  # "mi piel grasa", "my shoe size 9"
         if key == "activity" and text.has(start - 1, "of"):
             start -= 2  # "mi clase de yoga"
-        if possessor := parse.possessor(start):
-            return Owner((possessor,), stated=self._is_possessed(words, key, possessor))
-        frame = parse.frames[words.start]
-        nearby = self._nearby(words, key)
-        if frame.subjects and self._states(frame, words, key):
-            # "I bought a kindle for my wife"
-            given = (
-                "have" in frame.verb
-                and key != "sensitive"
-                and nearby.mentions
-                and self._receives(nearby.mentions[0], words)
-            )
-            return nearby if given else Owner(self._keepers(frame.subjects, key), stated=True)
-        if (
-            frame.subjects
-            and frame.subjects[-1].who.kind not in ("shopper", "pet")
-            and not any(each.recipient for each in nearby.mentions)
-        ):
-            return Owner(frame.subjects)
-        return nearby
+        possessor = parse.possessor(start)
+        return Owner((possessor,), stated=self._is_possessed(words, key, possessor)) if possessor else None
+
+    def _is_claimed(self, words: range, key: ClaimKey) -> bool:
+        """First-person words that follow no pattern: "vegan here", "boots for me, size 7", "6 is my size"."""
+        text, message = self.text, self.text.message[words.start]
+        own = self._own[message]
+        if message + 1 < len(self._own) and self.refines[message + 1]:
+            own = own | self._own[message + 1]
+        noun = {"shoeSize": "size", "clothingSize": "size", "activity": "pursuit"}.get(key)
+        labelled = text.has(text.after(words.stop, "skin", "hair", "audience", "kin"), "here")
+        return labelled or noun in own or ("own" in own and key not in ("owns", "pet"))
 
     def _mention_led_by(self, lead: int) -> Mention | None:
         found = (self.parse.mention_at.get(at) for at in range(lead, lead + 4))
-        return next((each for each in found if each and each.lead == lead and each.kind == "person"), None)
+        led = [each for each in found if each and each.lead == lead]
+        return led[-1] if led and (led[-1].kind == "person" or self.text.has(lead, "nominative")) else None
 
     def _receives(self, mention: Mention, words: range) -> bool:
         frames = self.parse.frames
@@ -149,56 +189,40 @@ class Subjects:
         text = self.text
         if key == "activity":
             # "my pottery class" is a pursuit, and "my yoga pants" are trousers.
-            return text.has(words.stop, "pursuit", "cue") or text.has(words.start - 2, "pursuit")
+            return text.has(words.stop, "pursuit", "cue", "gear") or text.has(words.start - 2, "pursuit")
         if key in ("owns", "pet") and possessor.kind == "shopper" and text.has(possessor.lead - 1, "edge"):
             # A query that opens with "my" and an unknown noun is a title, as a rule: "my fairy garden".
             return bool(text.tags_of(words) & {"device", "animal"}) or text.has(
-                words.stop, "verb", "gone", "broken"
+                words.stop, "verb", "gone", "over"
             )
         return True
 
     def _states(self, frame: Frame, words: range, key: ClaimKey) -> bool:
-        text = self.text
+        """Whether the clause's verb says this of its subject. "I want a kindle" does not."""
+        text, subject = self.text, frame.subjects[-1]
         verbs, nouns = _STATED_BY[key]
-        subject = frame.subjects[-1]
         if frame.about:
             return not frame.about.isdisjoint(nouns)
-        if key == "activity" and not frame.verb:
-            return (
-                text.after(subject.words.stop, "adverb", "negation", "ended") >= words.start - 1
-            )  # "I knit"
-        if "be" in frame.verb and key in ("pet", "owns"):
-            return (
-                subject.who.kind == "pet"
-                if key == "pet"
-                else text.words[subject.lead] == "mine" or "have" in frame.verb
-            )
+        if key == "activity" and (
+            words.start == text.after(subject.words.stop, "adverb")
+            or (text.has(words.stop, "pursuit") and "have" in frame.verb)
+        ):
+            return True  # "my dad fishes", "I have tennis practice"
+        if key in ("pet", "owns"):
+            if "be" in frame.verb and "have" not in frame.verb:
+                # "she's a beagle", "mine is a pixel", "I'm a kindle owner"
+                return (
+                    (subject.who.kind == "pet" and key == "pet")
+                    or text.words[subject.lead] == "mine"
+                    or text.has(words.stop, "here", "relation")
+                )
+
+            if text.has(words.stop, "accessory" if key == "owns" else "supply") and not text.has(
+                words.stop, "cue"
+            ):
+                return False  # "I bought a dog bed"
         # "I have a dog, iphone 13 case" goes on with a search, and "I have a dog, two cats" with a list.
-        if frame.inherited and not text.has(
-            text.after(words.stop, "skin_type", "hair_type"),
-            "cue",
-            "skin",
-            "hair",
-            "shoes",
-            "garment",
-            "size",
-            "fit",
-            "dieting",
-        ):
-            return False
-        if (
-            key in ("owns", "pet")
-            and text.has(words.stop, "accessory" if key == "owns" else "supply")
-            and not text.has(words.stop, "cue")
-        ):
-            return False  # "I bought a dog bed"
-        if (
-            key.endswith("Size")
-            and frame.verb & {"have"}
-            and not frame.verb & {"wear"}
-            and "elliptic" in frame.verb
-            and not self.parse.in_clause(words.start, "size")
-        ):
+        if frame.inherited and not text.has(text.after(words.stop, "skin_type", "hair_type"), *_ENDS_AN_ITEM):
             return False
         return not frame.verb.isdisjoint(verbs) and frame.nouns <= (4 if frame.verb & {"wear", "buy"} else 2)
 
@@ -218,7 +242,7 @@ class Subjects:
             else (later, earlier)
         ):
             if each and frames[each.lead].clause == clause:
-                return Owner((each,), stated=each.kind == "shopper" and key.endswith("Size"))
+                return Owner((each,))
         for each in (earlier, later):
             if each and text.message[each.lead] == message:
                 return Owner((each,))
@@ -227,7 +251,7 @@ class Subjects:
         if earlier:
             theirs = text.bounds[text.message[earlier.lead]]
             goes_on = (
-                key.endswith("Size")
+                (key.endswith("Size") and earlier.who.kind != "pet")
                 or all(self.refines[text.message[earlier.lead] + 1 : message + 1])
                 or self.refines[text.message[earlier.lead]]
                 or text.around(earlier.lead, "gift")

@@ -15,6 +15,7 @@ _MARKS = {
     **dict.fromkeys("\"'", frozenset({"cue", "quote"})),
 }
 _NUMBER = frozenset({"number"})
+_IS = frozenset({"cue", "verb", "be", "third"})
 # How far a rule looks from a word. It keeps the work linear in a message with no punctuation.
 REACH = 8
 
@@ -66,15 +67,33 @@ class Text:
         words = [token.word for token in tokens]
         self.languages.append(language_of(words))
         self.bounds.append(range(first, first + len(tokens)))
-        for phrase, tags in _lexicon(self.languages[-1] == "spanish").scan(words):
-            word = words[phrase.start]
-            self.tags += [
-                tags or (_NUMBER if word[:1].isdigit() else _MARKS.get(word[:1] * (word != "'s"), tags))
-            ] * len(phrase)
-            self.within_phrase.update(first + at for at in phrase[1:])
         self.tokens += [*tokens, Token("", 0, 0, False)]
-        self.tags.append(_EDGE)
         self.message += [number] * (len(tokens) + 1)
+        for phrase, tags in _lexicon(self.languages[-1] == "spanish").scan(words):
+            self.tags += [tags] * len(phrase) if len(phrase) > 1 else [self._word_tags(len(self.tags), tags)]
+            self.within_phrase.update(first + at for at in phrase[1:])
+        self.tags.append(_EDGE)
+        for at in self.bounds[-1]:
+            if "genitive" in self.tags[at] and self._is_short_for_is(at):
+                self.tags[at] = _IS
+
+    def _word_tags(self, at: int, listed: frozenset[str]) -> frozenset[str]:
+        before, token, after = self.tokens[at - 1 : at + 2]
+        if token.word[:1].isdigit():
+            return _NUMBER
+        in_a_code = (token.glued and before.word.isdigit()) or (after.glued and after.word.isdigit())
+        if in_a_code and "cue" in listed:
+            return frozenset()  # No article in "galaxy a15", and no shopper in "roomba i7".
+        return listed or _MARKS.get(token.word[:1], listed)
+
+    def _is_short_for_is(self, at: int) -> bool:
+        """True of "she's vegan", "my son's a 4" and "my hair's thick", but not of "my son's ipad"."""
+        described = self.after(at + 1, "number", "diet", "skin_type", "hair_type")
+        return (
+            self.has(at - 1, "nominative", "relative", "adverb")
+            or self.has(at + 1, "article", "negation", "adverb", "have", "inside", "planned")
+            or (described > at + 1 and self.has(described, "stop", "comma", "but", "break"))
+        )
 
     def has(self, at: int, *tags: str) -> bool:
         """Whether the word here has any of these tags."""
@@ -83,6 +102,10 @@ class Text:
     def tags_of(self, words: range) -> frozenset[str]:
         """The tags of all these words."""
         return frozenset[str]().union(*self.tags[words.start : words.stop])
+
+    def anywhere(self, *tags: str) -> bool:
+        """Whether the session has any of these tags."""
+        return any(not each.isdisjoint(tags) for each in self.message_tags)
 
     def around(self, at: int, *tags: str) -> bool:
         """Whether the message that holds this word has any of these tags."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 _HIDDEN = "\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff"
 _LETTERS = rf"[^\W\d_](?:[^\W\d_]|[{_HIDDEN}])*"
 _TOKEN = re.compile(
-    rf"""(?P<clitic>(?<=[^\W_])['’‘`´][sS](?![^\W_]))
+    rf"""(?P<clitic>['’‘`´][sS](?![^\W_]))
       | (?P<word>{_LETTERS}(?:['’‘`´](?![sS](?![^\W_])){_LETTERS})*)
       | (?P<number>\d+(?:\.\d+|,5(?!\d)|(?:,\d\d\d)+|\ 1/2|\ ?½)?)
       | [.,;:!?¿¡()\[\]{{}}<>="“”«»'‘’$€£%&/+…—–] | (?<!\S)-+(?!\S)""",
