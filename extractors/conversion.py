@@ -104,7 +104,9 @@ def _add_tensors(
     names = gguf.get_tensor_name_map(_ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     with safetensors.safe_open(weights, "np") as base:
-        for key in track(base.keys(), "Building the model", console=Console(stderr=True), disable=not progress):
+        for key in track(
+            base.keys(), "Building the model", console=Console(stderr=True), disable=not progress
+        ):
             layer = key.removesuffix(".weight")
             weight = base.get_tensor(key).astype(np.float32)
             if f"{layer}.lora_A" in lora:

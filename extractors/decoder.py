@@ -60,7 +60,10 @@ class LocalReader:
             raise ModelUnavailable(f"{path} is one part of a model. Join them: llama-gguf-split --merge.")
         if model.metadata(prompt.TRAINED_KEY) == "true":
             self.name = str(model.metadata("general.name"))
-            self._prefix, self._suffix = model.encode_prompt("<|im_start|>"), model.encode_prompt("<|im_end|>")
+            self._prefix, self._suffix = (
+                model.encode_prompt("<|im_start|>"),
+                model.encode_prompt("<|im_end|>"),
+            )
             ends = self._suffix
         else:
             self.name = f"{path.stem}-prompt-{prompt.VERSION}"
@@ -70,7 +73,9 @@ class LocalReader:
         self.tokens = (0, 0)
         self._cells = min(_GPU_CELLS if gpu_layers else _CPU_CELLS, model.context_length - len(self._prefix))
         if self._cells < 2 * _LONG_SESSION:
-            raise ModelUnavailable(f"{path} has a context of {model.context_length} tokens, which is too short.")
+            raise ModelUnavailable(
+                f"{path} has a context of {model.context_length} tokens, which is too short."
+            )
         self._grammar = Grammar(model, ends)
         self._output = OutputLayer(path, tokens=model.tokens, width=model.width)
         self._tag_rows = dict(zip(self._grammar.tokens, self._output.rows(self._grammar.tokens), strict=True))
@@ -87,7 +92,7 @@ class LocalReader:
         short: list[_Job] = []
         most = self._cells - min(_MAX_REPLY, self._cells // 4)
         for index, session in enumerate(sessions):
-            tokens = self._model.encode(form.render_session(session)) + self._suffix
+            tokens = self._model.encode(prompt.model_text(session)) + self._suffix
             job = _Job(index, session, tokens, min(48 + 3 * len(tokens), self._cells - most))
             if len(tokens) > most:
                 results[index] = Unreadable(f"the session has {len(tokens)} tokens; this model takes {most}")
@@ -161,7 +166,9 @@ class LocalReader:
     def _best(self, job: _Job, options: list[int]) -> int:
         if new := [token for token in options if token not in self._tag_rows and token not in job.rows]:
             job.rows.update(zip(new, self._output.rows(new), strict=True))
-        rows = np.array([job.rows[token] if token in job.rows else self._tag_rows[token] for token in options])
+        rows = np.array(
+            [job.rows[token] if token in job.rows else self._tag_rows[token] for token in options]
+        )
         # einsum, as BLAS would wake threads of its own to fight llama.cpp's.
         scores = np.einsum("ij,j->i", rows, self._context.state(job.sequence))
         if np.isnan(scores).any():
@@ -178,7 +185,9 @@ def _chat_frame(model: Model, path: Path) -> tuple[str, str]:
     marker = "<the session>"
     try:
         render = Jinja2ChatFormatter(template, eos_token=last, bos_token=first)
-        before, after = render(messages=prompt.compact_chat(marker), enable_thinking=False).prompt.split(marker)
+        before, after = render(messages=prompt.compact_chat(marker), enable_thinking=False).prompt.split(
+            marker
+        )
     except (TemplateError, ValueError) as error:
         raise ModelUnavailable(f"The chat template of {path} cannot render the prompt: {error}") from error
     return before, after + prompt.LEAD

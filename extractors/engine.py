@@ -97,7 +97,7 @@ class Model:
         return self._pieces[token]
 
     def _tokenize(self, text: str, *, special: bool) -> list[int]:
-        data = text.encode(errors="replace")
+        data = text.encode()
         buffer = (llama.llama_token * (len(data) + 8))()
         count = llama.llama_tokenize(self._vocab, data, len(data), buffer, len(buffer), False, special)
         return buffer[:count]
@@ -148,7 +148,9 @@ class Context:
 
     def state(self, sequence: int) -> NDArray[np.float32]:
         """The model's state after the sequence's last token. Valid until the next `feed`."""
-        return np.ctypeslib.as_array(llama.llama_get_embeddings_seq(self._handle, sequence), (self._model.width,))
+        return np.ctypeslib.as_array(
+            llama.llama_get_embeddings_seq(self._handle, sequence), (self._model.width,)
+        )
 
     def fork(self, sequence: int) -> None:
         """Start a sequence on the prefix, whose cells are shared, not copied."""

@@ -5,7 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 
-from extractors.form import render_session
+from extractors.prompt import model_text
 from extractors.reader import Reader, Session, Unreadable
 from extractors.verifier import verify
 from schemas.reading import Reading
@@ -67,7 +67,7 @@ class Extractor:
 
 
 def _digest(session: Session) -> bytes:
-    return hashlib.sha256(render_session(session).encode(errors="replace")).digest()
+    return hashlib.sha256(model_text(session).encode()).digest()
 
 
 def _has_words(session: Session) -> bool:

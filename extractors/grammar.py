@@ -7,9 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from extractors import form
+from extractors.prompt import model_text
 from extractors.reader import Session
 
 MAX_VALUE_CHARACTERS = 80
@@ -68,7 +69,7 @@ class Grammar:
     def values(self, session: Session) -> _Node:
         """The trie of the session's spans."""
         root = _Node()
-        for message in dict.fromkeys(map(form.plain, session)):
+        for message in dict.fromkeys(model_text(session).splitlines()):
             ends = {match.end() for match in _ENDS.finditer(message)}
             for match in _STARTS.finditer(message):
                 for tokens, value in self._spans(message, match.start(), ends):
@@ -78,7 +79,7 @@ class Grammar:
     def _spans(self, message: str, start: int, ends: set[int]) -> Iterator[tuple[list[int], str]]:
         # Tokenised anew from each start: "red" is one token in "(red)" and another after a tag's space.
         text = " " + message[start : start + MAX_VALUE_CHARACTERS]
-        typed, tokens, written = text.encode(errors="replace"), self._vocabulary.encode(text), b""
+        typed, tokens, written = text.encode(), self._vocabulary.encode(text), b""
         for count, token in enumerate(tokens, 1):
             written += self._vocabulary.piece(token)
             if not typed.startswith(written):
@@ -89,41 +90,49 @@ class Grammar:
                 yield tokens[:count], value
 
 
+class _Place(NamedTuple):
+    """A point in the form."""
+
+    clauses: list[Clause]
+    tag: str | None
+    """The tag whose value is being written; absent while a tag is."""
+    node: _Node
+
+
 class Reply:
     """A reply being written, token by token. Whichever of `options` is taken, it stays in the form."""
 
     def __init__(self, grammar: Grammar, session: Session) -> None:
         self._grammar = grammar
         self._values = grammar.values(session)
-        self._clauses: list[Clause] = []
-        self._tag: str | None = None
-        """The tag whose value is being written."""
-        self._node = grammar.tags([])
+        # Several at once, as a token may both continue a value and start a tag: a lone space can.
+        self._places = [_Place([], None, grammar.tags([]))]
         # With no span to copy, the only reply is the empty one.
         self.done = not self._values.children
-
-    @property
-    def text(self) -> str:
-        return " ".join(word for clause in self._clauses for word in clause if word)
+        self.text = ""
+        """The whole reply, once it is done."""
 
     def options(self) -> list[int]:
         """Never empty before the reply is done."""
-        if self._node.text is None:
-            return list(self._node.children)
-        return list(self._node.children | self._after(self._node.text)[2].children)
+        return list({token: None for place in self._places for token in place.node.children})
 
     def take(self, token: int) -> None:
-        if token not in self._node.children and self._node.text is not None:
-            self._clauses, self._tag, self._node = self._after(self._node.text)
-        self._node = self._node.children[token]
-        self.done = self._tag is None and self._node.text == _END
+        places, self._places = self._places, []
+        for clauses, tag, parent in places:
+            if node := parent.children.get(token):
+                self._places.append(_Place(clauses, tag, node))
+                if node.text == _END:
+                    self.done = True
+                    self.text = " ".join(word for clause in clauses for word in clause if word)
+                elif node.text is not None:
+                    self._places.append(self._after(clauses, tag, node.text))
 
-    def _after(self, text: str) -> tuple[list[Clause], str | None, _Node]:
-        """The state once the tag or value being written ends as `text`."""
-        if self._tag is None and text not in form.BARE_TAGS:
-            return self._clauses, text, self._values
-        clauses = [*self._clauses, (self._tag, text) if self._tag else (text, "")]
-        return clauses, None, self._grammar.tags(clauses)
+    def _after(self, clauses: list[Clause], tag: str | None, text: str) -> _Place:
+        """Where the reply stands if the tag or value being written ends as `text`."""
+        if tag is None and text not in form.BARE_TAGS:
+            return _Place(clauses, text, self._values)
+        clauses = [*clauses, (tag, text) if tag else (text, "")]
+        return _Place(clauses, None, self._grammar.tags(clauses))
 
 
 def _next_tags(clauses: list[Clause]) -> frozenset[str]:

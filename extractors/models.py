@@ -34,9 +34,9 @@ def open_reader(
         gpu_layers = ALL_LAYERS if model == "qwen3" or (gpu and model != "compact") else 0
     if gpu_layers and not gpu:
         raise ModelUnavailable(
-            "The model is to run on a GPU, but llama.cpp sees none: no device is visible, or llama-cpp-python "
-            "was built without GPU support (see docs/models.md). On a CPU, use --model compact, "
-            "or --gpu-layers 0 to run this model there."
+            "The model is to run on a GPU, but llama.cpp sees none: no device is visible, or "
+            "llama-cpp-python was built without GPU support (see docs/models.md). On a CPU, use "
+            "--model compact, or --gpu-layers 0 to run this model there."
         )
     return LocalReader(model_file(model, progress=progress), gpu_layers=gpu_layers, threads=threads)
 

@@ -31,7 +31,9 @@ def _call(name: str, result: type[Any] | None, *arguments: object) -> Any:
 class OutputLayer:
     def __init__(self, path: Path, *, tokens: int, width: int) -> None:
         # ggml's own reader, since the gguf package takes seconds to get past a vocabulary.
-        file = ctypes.c_void_p(_call("gguf_init_from_file", ctypes.c_void_p, os.fsencode(path), _Options(True)))
+        file = ctypes.c_void_p(
+            _call("gguf_init_from_file", ctypes.c_void_p, os.fsencode(path), _Options(True))
+        )
         try:
             own, tied, bias = (
                 _call("gguf_find_tensor", ctypes.c_int64, file, name)

@@ -1,4 +1,4 @@
-"""What a model that was not trained for the job is told. The compact reader needs none of it."""
+"""What a model is told. One that was trained for the job gets the bare session, any other a whole chat."""
 
 import hashlib
 import json
@@ -22,12 +22,13 @@ before, and a correction replaces it. Thanks and small talk are no product.
 Then list lasting facts about the shopper, then each person shopped for or spoken of, with the facts that \
 are theirs. An accessory implies owning its device; a search for the device does not. Negated, wished-for, \
 future and quoted words give no fact, nor do titles and brand names. A child's size is never the shopper's.
-Last, list any words that reveal health, pregnancy, religion, sexuality, politics, ethnicity or money trouble.
+Last, list any words that reveal health, pregnancy, religion, sexuality, politics, ethnicity or \
+money trouble.
 """
 _TAGS = """\
 Write tags, each followed by its value.
-Product, then any of: Feature, Color, Avoid (a colour), Size, Budget, Brand, Except (a brand), Fit (a device), \
-Again (a complaint or correction), and Mine (said to be for the shopper) or For (whom).
+Product, then any of: Feature, Color, Avoid (a colour), Size, Budget, Brand, Except (a brand), \
+Fit (a device), Again (a complaint or correction), and Mine (said to be for the shopper) or For (whom).
 A fact is Said (stated), Maybe (implied) or Former (no longer true), then one of: Own, Foot (shoe size), \
 Wear (clothing size), Skin, Hair, Diet, Pet, Activity, Age, Love (a brand), Never (a brand).
 Person, then that person's facts.
@@ -36,8 +37,8 @@ _JSON = """\
 Answer in JSON, with intents, shopperFacts, people and sensitive. An intent has product and any of \
 attributes, colors, colorsAvoided, sizes, budget, brands, brandsAvoided, fits (a device), corrected (a \
 complaint or correction), for (shopper or someone_else) and person. A fact has key (owns, shoeSize, \
-clothingSize, skinType, hairType, diet, pet, activity, household for an age, brandLiked, brandAvoided), value, \
-confidence (stated or implied), and retracted if it is no longer true."""
+clothingSize, skinType, hairType, diet, pet, activity, household for an age, brandLiked, brandAvoided), \
+value, confidence (stated or implied), and retracted if it is no longer true."""
 
 LEAD = "Form:"
 """Starts each compact reply, as chat templates trim a first space and an empty reply looks like none."""
@@ -53,6 +54,11 @@ EXAMPLES = [_example(line) for line in _EXAMPLES_TEXT.splitlines() if not line.s
 VERSION = hashlib.sha256((_TASK + _TAGS + _JSON + _EXAMPLES_TEXT).encode()).hexdigest()[:6]
 
 
+def model_text(session: Session) -> str:
+    """The session for any model. Half an emoji, left where a client cut a string, has no UTF-8 form."""
+    return form.render_session(session).encode(errors="replace").decode()
+
+
 def compact_chat(rendered_session: str) -> Chat:
     """The chat that asks for the compact form."""
     return _chat(_TAGS, lambda reading: LEAD + form.render(reading), rendered_session)
@@ -60,7 +66,7 @@ def compact_chat(rendered_session: str) -> Chat:
 
 def json_chat(session: Session) -> Chat:
     """The chat that asks for JSON, for a model whose decoding is not ours."""
-    return _chat(_JSON, _json, form.render_session(session))
+    return _chat(_JSON, _json, model_text(session))
 
 
 def json_schema() -> dict[str, object]:

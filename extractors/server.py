@@ -18,7 +18,7 @@ _MAX_REPLY = 4096
 # A server answers so for one session (too long for its context, say) as well as for a bad set-up.
 _MAYBE_THE_SESSION = (400, 413, 422, 500)
 _ADVICE = {
-    400: "Check --server-model, that it supports JSON-schema output, and that its context holds 4,096 tokens.",
+    400: "Check --server-model. It must support JSON-schema output and a context of 8,192 tokens.",
     401: "Check --server-key.",
     403: "Check --server-key.",
     404: "Check the URL, which usually ends in /v1, and --server-model.",
@@ -111,7 +111,9 @@ class ServerReader:
         try:
             completion = _Completion.model_validate_json(response.content)
         except ValidationError:
-            raise ModelUnavailable(f"{self._address} does not answer as an OpenAI-compatible server.") from None
+            raise ModelUnavailable(
+                f"{self._address} does not answer as an OpenAI-compatible server."
+            ) from None
         if usage := completion.usage:
             with self._lock:
                 self.tokens = (self.tokens[0] + usage.prompt_tokens, self.tokens[1] + usage.completion_tokens)
