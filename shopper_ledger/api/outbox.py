@@ -1,0 +1,32 @@
+"""The way to Kafka, opened on first use, so that profiles are served while Kafka is down."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from streams.cluster import CONNECT_SECONDS, Cluster
+from streams.publisher import Publisher
+
+
+class Outbox:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self.patience: float = CONNECT_SECONDS
+        self._publisher: Publisher | None = None
+        self._opening = asyncio.Lock()
+        self._stack = AsyncExitStack()
+
+    @asynccontextmanager
+    async def publisher(self) -> AsyncIterator[Publisher]:
+        """Raises `KafkaUnavailable`, also where the block takes too long."""
+        with self._cluster.explaining_errors():
+            async with asyncio.timeout(self.patience):
+                async with self._opening:
+                    if self._publisher is None:
+                        self._publisher = await self._stack.enter_async_context(Publisher.open(self._cluster))
+                yield self._publisher
+
+    async def aclose(self) -> None:
+        # Closing flushes, which waits for a dead broker. What is unsent was answered with 503.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stack.aclose(), self.patience)

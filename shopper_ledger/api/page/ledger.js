@@ -1,0 +1,134 @@
+// Draws an explanation. `send` takes a command without its shopper id.
+import { aside, count, el, typed } from "./dom.js";
+
+const NEWEST_EVIDENCE = 2;
+const NEWEST_MESSAGES = 100;
+const LABELS = { household: "age", brandLiked: "likes", brandAvoided: "avoids", sensitive: "topic" };
+
+export const label = (key) => LABELS[key] ?? key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+
+// `isNew` says which entries have just appeared.
+export function ledger({ entries }, send, isNew) {
+  const row = (entry) => entryRow(entry, send, isNew(entry));
+  const own = (...statuses) => entries.filter((e) => statuses.includes(e.status) && !e.person).map(row);
+  const people = entries.filter((entry) => entry.status === "person");
+  const theirs = entries.filter((entry) => entry.person && entry.status !== "consented");
+  const consented = entries.filter((entry) => entry.status === "consented");
+  return [
+    group("facts", "Facts", "Stated once, or implied in two conversations", own("fact", "brand")),
+    group("candidates", "Candidates", "Implied once. No effect on search", own("candidate")),
+    group("people", "People", "Their facts are never the shopper's", [...people, ...theirs].sort(byPerson).map(row)),
+    consented.length > 0 && group("consented", "With consent", "Sensitive, and accepted", consented.map(row)),
+  ];
+}
+
+export function leftOut({ prompts, messages }, send) {
+  const newest = messages.toSorted((a, b) => new Date(b.at) - new Date(a.at)).slice(0, NEWEST_MESSAGES);
+  const drops = newest.flatMap((message) => message.drops.map((drop) => dropRow(drop, message)));
+  const shown = newest.length < messages.length ? `The newest ${newest.length}` : "Text goes after 7 days";
+  return [
+    group("prompts", "Should I remember this?", "In quarantine", prompts.map((p) => promptRow(p, send))),
+    group("drops", "Dropped by the verifier", "The model said so; the words do not", drops),
+    group("messages", "Messages", shown, newest.map((message) => messageRow(message, send))),
+  ];
+}
+
+export function summary({ messages }) {
+  const waiting = messages.filter((message) => message.state === "unread").length;
+  return `from ${count(messages.length, "message")}${waiting ? `, ${waiting} being read` : ""}`;
+}
+
+// A person comes right before their facts.
+function byPerson(a, b) {
+  return (a.person ?? a.value).localeCompare(b.person ?? b.value) || !!a.person - !!b.person;
+}
+
+function group(id, title, note, rows) {
+  return el(
+    "article",
+    { id, className: "card" },
+    el("header", {}, el("h3", {}, title), aside(note)),
+    rows.length ? el("ul", {}, rows) : el("p", { className: "empty" }, "None."),
+  );
+}
+
+function row(className, content, ...buttons) {
+  return el("li", { className }, el("div", { className: "content" }, content), buttons);
+}
+
+function action(text, about, onclick, className = "quiet") {
+  return el("button", { className, ariaLabel: `${text}: ${about}`, onclick }, text);
+}
+
+function claim(key, value, ...tags) {
+  return el(
+    "p",
+    { className: "claim" },
+    key && el("span", { className: "key" }, key),
+    el("strong", {}, typed(value)),
+    tags.filter(Boolean).map((tag) => el("span", { className: "tag" }, typed(tag))),
+  );
+}
+
+function entryRow(entry, send, isNew) {
+  const { id, status, key, value, person } = entry;
+  const nested = person && status !== "consented";
+  const tag = nested ? status === "candidate" && "candidate" : person;
+  const name = status === "person" ? "" : nested ? typed(`${person} · ${label(key)}`) : label(key);
+  return row(
+    `${status} ${nested ? "nested" : ""} ${isNew ? "new" : ""}`,
+    [claim(name, value, tag), evidence(entry)],
+    action("Forget", value, () => send({ type: "forget", factId: id })),
+  );
+}
+
+function promptRow(prompt, send) {
+  const answer = (accept) => () => send({ type: "consent", promptId: prompt.id, accept });
+  return row(
+    "prompt",
+    [claim(prompt.topic, prompt.value, prompt.person), evidence(prompt)],
+    action("Accept", prompt.value, answer(true), ""),
+    action("Decline", prompt.value, answer(false), ""),
+  );
+}
+
+function dropRow(drop, message) {
+  return row("drop", [
+    claim(label(drop.key), drop.value, drop.rule, drop.weakened && "weakened"),
+    el("p", { className: "evidence" }, el("q", {}, typed(message.text))),
+    el("p", { className: "reason" }, typed(drop.reason)),
+  ]);
+}
+
+function messageRow({ sessionId, messageId, at, state, text }, send) {
+  const words = text === null ? aside(state === "hidden" ? "hidden" : "text expired") : typed(text);
+  const note = state === "unread" || state === "parked" ? `${ago(at)}, ${state}` : ago(at);
+  return row(
+    "message",
+    el("p", {}, words, " ", aside(note)),
+    state !== "hidden" && action("Hide", text ?? note, () => send({ type: "hide", sessionId, messageId })),
+  );
+}
+
+function evidence({ evidence: sightings }) {
+  const earlier = sightings.length - NEWEST_EVIDENCE;
+  const newest = sightings.toSorted((a, b) => new Date(b.at) - new Date(a.at)).slice(0, NEWEST_EVIDENCE);
+  const line = (...children) => el("p", { className: "evidence" }, ...children);
+  return [
+    newest.map((seen) => line(el("q", {}, highlighted(seen)), " ", aside(ago(seen.at)))),
+    earlier > 0 && line(aside(`and ${earlier} earlier`)),
+  ];
+}
+
+function highlighted({ text, words, start, end }) {
+  if (text === null) return typed(el("mark", {}, words));
+  // Spans count code points. A string's own indices count UTF-16 units, two for an emoji.
+  const points = Array.from(text);
+  const part = (from, to) => points.slice(from, to).join("");
+  return typed(part(0, start), el("mark", {}, part(start, end)), part(end));
+}
+
+function ago(time) {
+  const days = Math.floor((Date.now() - new Date(time)) / 86_400_000);
+  return days < 1 ? "today" : `${count(days, "day")} ago`;
+}

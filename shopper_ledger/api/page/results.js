@@ -1,0 +1,29 @@
+// Draws the copilot's reply, and what memory did to its order.
+import { aside, el, typed } from "./dom.js";
+import { label } from "./ledger.js";
+
+export function results({ results: products, remembered, withheld }) {
+  const facts = remembered.map(({ key, value }) => `${label(key)} ${value}`).join(", ");
+  const memory = facts
+    ? el("p", { className: "memory" }, "Reordered by the ledger: ", el("strong", {}, typed(facts)))
+    : el("p", { className: "memory unused" }, typed(`Memory changed nothing. ${withheld.join(" ")}`));
+  const list = products.length ? el("ol", {}, products.map(product)) : el("p", { className: "empty" }, "No match.");
+  return el("article", { className: "card" }, memory, list);
+}
+
+function product({ title, price, reasons, remembered, rankWithoutMemory }, index) {
+  const raised = remembered.length > 0 && rankWithoutMemory > index + 1;
+  return el(
+    "li",
+    {},
+    el("span", { className: "rank" }, `${index + 1}`),
+    el(
+      "div",
+      { className: "content" },
+      el("p", { className: "claim" }, typed(title)),
+      el("p", {}, aside(typed(reasons.join(" · ")))),
+    ),
+    raised && el("span", { className: "tag" }, `↑ from ${rankWithoutMemory}`),
+    price !== null && el("span", { className: "price" }, price.toFixed(2)),
+  );
+}

@@ -1,0 +1,84 @@
+"""Every error as one JSON shape, which never repeats what was sent."""
+
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import Field
+from redis.exceptions import RedisError
+from starlette.exceptions import HTTPException
+
+from schemas.base import Shape
+from schemas.events import MAX_EVENT_BYTES
+from streams.cluster import KafkaUnavailable
+from streams.logs import logger
+
+log = logger(__name__)
+
+_CODES = {400: "bad_request", 404: "no_route", 405: "wrong_method"}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+
+class Problem(Shape):
+    """Why a request failed."""
+
+    error: str = Field(description="A stable code, such as no_profile or redis_unavailable.")
+    detail: str = Field(description="For a person: what is wrong, and what to do.")
+
+
+class Refusal(Exception):
+    """Ends a request with a `Problem`."""
+
+    def __init__(self, status: int, error: str, detail: str) -> None:
+        self.response = JSONResponse({"error": error, "detail": detail}, status, _HEADERS.get(status))
+
+
+def too_large() -> Refusal:
+    return Refusal(413, "too_large", f"A body may have {MAX_EVENT_BYTES:,} bytes at most.")
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`."""
+    return {status: {"model": Problem, "description": HTTPStatus(status).phrase} for status in statuses}
+
+
+def answer_failures(app: FastAPI) -> None:
+    for kind in (Refusal, RequestValidationError, HTTPException, RedisError, KafkaUnavailable):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(_request: Request, error: Exception) -> JSONResponse:
+    response = _refusal(error).response
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
+
+
+def _refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case RequestValidationError():
+            return Refusal(422, "invalid", _reason(error))
+        case HTTPException(status_code=413):
+            return too_large()
+        case HTTPException():
+            return Refusal(error.status_code, _CODES.get(error.status_code, "refused"), error.detail)
+        case RedisError():
+            # Only the type: a Redis error can quote a key, and with it a shopper's id.
+            log.warning("redis failed", error=type(error).__name__)
+            return Refusal(503, "redis_unavailable", "Redis failed, so the answer is unknown. Try again.")
+    log.warning("kafka failed", error=type(error.__cause__).__name__)
+    return Refusal(503, "kafka_unavailable", "Kafka did not confirm it. Send it again.")
+
+
+def _reason(error: RequestValidationError) -> str:
+    first = error.errors()[0]
+    if isinstance(error.body, bytes):
+        return "body: send JSON, with Content-Type: application/json"
+    if first["type"].startswith("union_tag"):
+        return "type: must be hide, forget, consent, erase, pause or resume"
+    field = ".".join(part for part in first["loc"][1:] if isinstance(part, str)) or first["loc"][0]
+    return f"{field}: {first['msg'].removeprefix('Value error, ')}"

@@ -1,0 +1,1 @@
+"""The whole pipeline on services of its own, with a sample history."""
