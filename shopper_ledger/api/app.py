@@ -8,12 +8,14 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
+from copilot import Catalog
 from ledger.table import Table
 from schemas.base import Shape
 from schemas.events import MAX_EVENT_BYTES
-from shopper_ledger.api import shoppers
+from shopper_ledger.api import search, shoppers
 from shopper_ledger.api.access import Access
 from shopper_ledger.api.access_log import AccessLog
+from shopper_ledger.api.conversations import Conversations
 from shopper_ledger.api.guard import Guard
 from shopper_ledger.api.outbox import Outbox
 from shopper_ledger.api.problems import answer_failures, documented
@@ -35,6 +37,7 @@ def create_app(
     access: Access | None = None,
     hosts: Sequence[str] = (),
     publish: bool = False,
+    catalog: Catalog | None = None,
 ) -> FastAPI:
     """`hosts` are the names, besides loopback's, by which clients reach us."""
     access = access or Access()
@@ -44,15 +47,16 @@ def create_app(
         version="1",
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=MAX_EVENT_BYTES,
         generate_unique_id_function=lambda route: route.name,
         # Spans and logs would carry the path, and with it the shopper's id.
         telemetry={"tracing": False, "logs": False},
     )
+    conversations = Conversations(catalog) if catalog else None
     api = APIRouter(prefix="/v1", responses=documented(401, 403, 422))
-    api.include_router(shoppers.routes(table, outbox, access, publish=publish))
-    app.include_router(api)
-    app.include_router(_service_routes(table, Features(messages=publish, search=False)))
+    api.include_router(shoppers.routes(table, outbox, conversations, access, publish=publish))
+    api.include_router(search.routes(conversations, access))
+    app.include_router(api, max_body_size=MAX_EVENT_BYTES)
+    app.include_router(_service_routes(table, Features(messages=publish, search=bool(catalog))))
     app.mount("/page", StaticFiles(directory=_PAGE), "page")
     answer_failures(app)
     app.add_middleware(Guard, hosts)

@@ -20,7 +20,7 @@ class Conversations:
     def turn(
         self, shopper_id: str | None, session_id: str, query: str, profile: Profile | None, limit: int
     ) -> Reply:
-        """It runs on the event loop: a turn takes milliseconds, and no erase can come in the middle of one."""
+        """It runs on the event loop: a turn takes milliseconds, and no erase can come amid one."""
         key = shopper_id, session_id
         if key in self._endings:
             self._endings.pop(key).cancel()

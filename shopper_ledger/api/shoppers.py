@@ -7,10 +7,11 @@ from fastapi import APIRouter, Body, Depends, Path
 from pydantic import Discriminator
 
 from ledger.table import Table
-from schemas.events import Command, Id, Message
+from schemas.events import Command, Erase, Hide, Id, Message
 from schemas.private import Explanation, Export, Prompt
 from schemas.profile import Profile
 from shopper_ledger.api.access import Access
+from shopper_ledger.api.conversations import Conversations
 from shopper_ledger.api.outbox import Outbox
 from shopper_ledger.api.problems import Refusal, documented
 
@@ -21,7 +22,9 @@ _EXAMPLE = {"type": "forget", "shopperId": "u42", "factId": "3f2a9c41d07be615"}
 _Command = Annotated[Annotated[Command, Discriminator("type")], Body(examples=[_EXAMPLE])]
 
 
-def routes(table: Table, outbox: Outbox, access: Access, *, publish: bool) -> APIRouter:
+def routes(
+    table: Table, outbox: Outbox, conversations: Conversations | None, access: Access, *, publish: bool
+) -> APIRouter:
     router = APIRouter(tags=["Shoppers"], responses=documented(503))
     reader, admin = [Depends(access.reader)], [Depends(access.admin)]
 
@@ -57,6 +60,8 @@ def routes(table: Table, outbox: Outbox, access: Access, *, publish: bool) -> AP
         """
         if command.shopper_id is None:
             raise Refusal(422, "invalid", "shopperId: Field required")
+        if conversations and isinstance(command, Erase | Hide):
+            conversations.end_all(command.shopper_id)
         async with outbox.publisher() as publisher:
             return await publisher.submit(command, table)
 

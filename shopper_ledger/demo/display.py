@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -63,7 +64,7 @@ def _history(outcome: Outcome) -> Table:
 
 
 def _left_out(outcome: Outcome) -> Table:
-    drops = [line for drop in outcome.dropped for line in _drop_lines(drop)]
+    drops = list(_drop_lines(outcome.dropped))
     prompts = [line for prompt in outcome.quarantine for line in _prompt_lines(prompt)]
     grid = _grid()
     grid.add_column("Dropped by the verifier", ratio=3, overflow="fold")
@@ -110,11 +111,14 @@ def _kept(ledger: Ledger) -> dict[str, list[Text]]:
     return cells
 
 
-def _drop_lines(drop: Dropped) -> Iterator[Text]:
-    yield Text(safe(drop.text or ""))
-    claim = f"{'weakened' if drop.weakened else '✗'} {_KINDS.get(drop.key, drop.key).lower()} {drop.value}"
-    yield Text.assemble((safe(claim), "bold red"), (safe(f": {drop.reason} [{drop.rule}]"), "dim"))
-    yield Text()
+def _drop_lines(dropped: list[Dropped]) -> Iterator[Text]:
+    for text, drops in groupby(dropped, lambda drop: drop.text):
+        yield Text(safe(text or ""))
+        for drop in drops:
+            claim = f"✗ {_KINDS.get(drop.key, drop.key).lower()} = {drop.value}"
+            why = f"{' (weakened)' * drop.weakened}: {drop.reason} [{drop.rule}]"
+            yield Text.assemble((safe(claim), "red"), (safe(why), "dim"))
+        yield Text()
 
 
 def _prompt_lines(prompt: Prompt) -> Iterator[Text]:

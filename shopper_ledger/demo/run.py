@@ -3,6 +3,7 @@
 import socket
 from contextlib import aclosing
 
+from copilot import Catalog
 from extractors.reader import Reader
 from shopper_ledger.api.app import create_app
 from shopper_ledger.api.outbox import Outbox
@@ -39,7 +40,7 @@ async def run(reader: Reader, listener: socket.socket | None, *, as_json: bool) 
 
 async def _serve_page(services: Services, listener: socket.socket) -> None:
     async with aclosing(Outbox(services.cluster)) as outbox:
-        app = create_app(services.table, outbox, publish=True)
+        app = create_app(services.table, outbox, publish=True, catalog=Catalog.sample())
         notice(
             f"Open {url_of(listener)}/#shopper={SHOPPER_ID} to search as this shopper. Ctrl-C stops it all."
         )

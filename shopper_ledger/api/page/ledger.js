@@ -10,7 +10,8 @@ export const label = (key) => LABELS[key] ?? key.replace(/[A-Z]/g, (letter) => `
 // `isNew` says which entries have just appeared.
 export function ledger({ entries }, send, isNew) {
   const row = (entry) => entryRow(entry, send, isNew(entry));
-  const own = (...statuses) => entries.filter((e) => statuses.includes(e.status) && !e.person).map(row);
+  const mine = entries.filter((entry) => !entry.person).sort((a, b) => lastSeen(b) - lastSeen(a));
+  const own = (...statuses) => mine.filter((entry) => statuses.includes(entry.status)).map(row);
   const people = entries.filter((entry) => entry.status === "person");
   const theirs = entries.filter((entry) => entry.person && entry.status !== "consented");
   const consented = entries.filter((entry) => entry.status === "consented");
@@ -25,7 +26,7 @@ export function ledger({ entries }, send, isNew) {
 export function leftOut({ prompts, messages }, send) {
   const newest = messages.toSorted((a, b) => new Date(b.at) - new Date(a.at)).slice(0, NEWEST_MESSAGES);
   const drops = newest.flatMap((message) => message.drops.map((drop) => dropRow(drop, message)));
-  const shown = newest.length < messages.length ? `The newest ${newest.length}` : "Text goes after 7 days";
+  const shown = newest.length < messages.length ? `The newest ${newest.length}` : "Text is kept for 7 days once read";
   return [
     group("prompts", "Should I remember this?", "In quarantine", prompts.map((p) => promptRow(p, send))),
     group("drops", "Dropped by the verifier", "The model said so; the words do not", drops),
@@ -37,6 +38,8 @@ export function summary({ messages }) {
   const waiting = messages.filter((message) => message.state === "unread").length;
   return `from ${count(messages.length, "message")}${waiting ? `, ${waiting} being read` : ""}`;
 }
+
+const lastSeen = ({ evidence }) => Math.max(...evidence.map((seen) => new Date(seen.at)));
 
 // A person comes right before their facts.
 function byPerson(a, b) {
@@ -94,7 +97,7 @@ function promptRow(prompt, send) {
 
 function dropRow(drop, message) {
   return row("drop", [
-    claim(label(drop.key), drop.value, drop.rule, drop.weakened && "weakened"),
+    claim(label(drop.key), drop.value, `rule: ${drop.rule}`, drop.weakened && "weakened"),
     el("p", { className: "evidence" }, el("q", {}, typed(message.text))),
     el("p", { className: "reason" }, typed(drop.reason)),
   ]);

@@ -80,6 +80,7 @@ function drawConversation() {
     turn.reply && el("li", {}, typed(turn.reply.message)),
   ]);
   fill("conversation", bubbles);
+  byId("conversation").scrollTop = byId("conversation").scrollHeight;
   const reply = turns.at(-1)?.reply;
   fill("results", reply && results(reply));
 }

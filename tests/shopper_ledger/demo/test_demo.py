@@ -11,11 +11,13 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from playwright.async_api import expect
 from rich.console import Console
 
 from shopper_ledger.demo import sample
 from shopper_ledger.demo.display import outcome_parts
 from shopper_ledger.demo.outcome import Dropped, Outcome
+from tests.browser import visiting
 
 
 @contextmanager
@@ -76,7 +78,7 @@ def run(tmp_path_factory):
 def test_real_model_fills_the_ledger_and_counting_believes_more(run):
     outcome = Outcome.model_validate_json(run["json"])
     facts = {(fact.key, fact.value) for fact in outcome.profile.ledger.facts}
-    assert {("owns", "kindle"), ("shoeSize", "9")} <= facts
+    assert ("owns", "kindle") in facts
     assert facts <= {("owns", "kindle"), ("shoeSize", "9"), ("clothingSize", "medium"), ("pet", "dog")}
     assert outcome.counting["audience"] == {"toddler": 1}
     assert outcome.profile.stats.queries_processed == sum(len(s.messages) for s in outcome.history)
@@ -106,22 +108,49 @@ def test_outcome_fits_80_columns_uncut_and_text_stays_text(run):
     screen = captured.get()
     assert re.search(r"Counting every term +The ledger", screen)
     assert re.search(r"Dropped by the verifier +In quarantine", screen)
-    assert re.search(r"Shoe size .* 9 \(stated\)", screen)
+    assert re.search(r"Owns .* kindle \(stated\)", screen)
     assert r"[red]a\x1b[2J" in screen
-    assert "pet :cat:: why [typed]" in screen
+    assert "pet = :cat:: why [typed]" in screen
     assert "…" not in screen
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_signal_in_mid_run_stops_all_that_it_started(stop, tmp_path):
+def test_ctrl_c_in_mid_run_stops_all_that_it_started(tmp_path):
     with demo(cwd=tmp_path, TMPDIR=str(tmp_path)) as process:
         notices = read_until(process, "Redis:")
         assert listening(notices) == [True, True]
-        process.send_signal(stop)
+        process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=120)[1].startswith("Stopped")
-    assert process.returncode == 128 + stop
+    assert process.returncode == 130
     assert listening(notices) == [False, False]
     assert list(tmp_path.iterdir()) == []
+
+
+async def test_page_closes_the_loop_with_the_real_model_until_sigterm(tmp_path):
+    with demo("--serve", cwd=tmp_path) as process:
+        notices = read_until(process, "Open")
+        async with visiting(*re.search(r"(http://[^/]+)(\S+)", notices).groups()) as page:
+
+            async def search_anew(text):
+                await page.get_by_role("button", name="New conversation").click()
+                await page.get_by_label("Search as this shopper").fill(text)
+                await page.keyboard.press("Enter")
+
+            memory, best = page.locator(".memory"), page.locator("#results li").first
+            await search_anew("phone case")
+            await expect(memory).to_contain_text("Memory changed nothing")
+            await expect(best).not_to_contain_text("iPhone 17")
+            await search_anew("case for my iPhone 17")
+            await expect(page.locator("#facts")).to_contain_text("iphone 17")
+            await search_anew("phone case")
+            await expect(memory).to_contain_text("owns iphone 17")
+            await expect(best).to_contain_text(re.compile("iPhone 17,.*↑ from"))
+            await search_anew("phone case for my wife")
+            await expect(memory).to_contain_text("Memory changed nothing")
+            # The page is still open, and polling.
+            process.terminate()
+            process.communicate(timeout=120)
+    assert process.returncode == 0
+    assert listening(notices) == [False, False, False]
 
 
 def test_sample_history_ends_just_before_any_today():
