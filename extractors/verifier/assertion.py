@@ -19,7 +19,7 @@ REASONS: dict[Stance, str] = {
 }
 _ENDINGS = ("ended", "gone", "over")
 _NAMED = ("device", "generic", "animal", "diet", "accessory", "shoes", "garment", "relation", "ordinary")
-_BEFORE_A_REMARK = ("accessory", "supply", "relative", "comma", "but")
+
 _LASTING = {"have", "be", "wear", "eat", "do", "like", "buy", "hate"}
 
 
@@ -29,7 +29,9 @@ class Assertions:
     def __init__(self, parse: Parse) -> None:
         self.parse, self.text = parse, parse.text
         self._quoted = {at for words in self.text.bounds for at in _between_quotes(self.text, words)}
-        self._slogans = {at for words in self.text.bounds for at in _slogan(self.text, words)}
+        self._slogans = {
+            at for words in self.text.bounds for at in _title(self.text, words) or _slogan(self.text, words)
+        }
         # The last clause of each message that ends something without naming it: "I got rid of it".
         self._endings = {
             self.text.message[at]: at
@@ -54,17 +56,25 @@ class Assertions:
         if words.start in self._quoted or (words.start in self._slogans and not key.endswith("Size")):
             return "quoted"
         lead = text.before(words.start, "modifier", "determiner", "size", "device", "number")
+        end = text.after(words.stop, "device", "number", "adverb", "name")
         modifiers = text.tags_of(range(lead + 1, words.start))
-        if "unreal" in modifiers or text.has(text.after(words.stop, *_BEFORE_A_REMARK), "pending"):
+        if "unreal" in modifiers or self._is_pending(words, key, end):
             return "planned"
-        gone = text.has(text.after(words.stop, "adverb", "name"), "gone")
+        gone = text.has(end, "gone") or (key in ("owns", "pet") and self._is_parted_with(end))
         if self._is_whole(words, key) and ("former" in modifiers or mood == "ended" or gone):
             return "ended"
         if text.has(lead, "without") and mood != "negation":
             return "negation"
         if possessor := self.parse.possessor(words.start):
             # "my" takes the thing for granted: "this doesn't fit my kindle", "if it suits my dog".
+            if (
+                key in ("skinType", "hairType")
+                and text.has(possessor.lead - 1, "be")
+                and text.has(possessor.lead - 2, "stop")
+            ):
+                return "supposed"  # "is my hair curly"
             disowned = text.has(possessor.lead - 1, "negation") and key != "person"
+
             return "negation" if disowned else "plain"
         return self._stance_of_clause(words, key, mood)
 
@@ -75,10 +85,36 @@ class Assertions:
             if key.endswith("Size"):
                 return "planned" if verb & {"be", "wear"} else "plain"
             searched = not self.text.has(words.stop, "cue", "period") and not verb & {"be", "eat", "do"}
-            return "plain" if searched and key != "activity" else "planned"
+            return "plain" if searched and key in ("owns", "pet", "diet") else "planned"
         if mood == "plain" and "past" in verb:
             return "ended"
         return "plain" if mood == "ended" else mood
+
+    def _is_pending(self, words: range, key: ClaimKey, end: int) -> bool:
+        """Stops "case for a pixel", then "I don't have one yet"."""
+        text, message = self.text, self.text.message[words.start]
+        if text.has(text.after(end, "relative", "comma", "but"), "pending"):
+            return True
+        hinted = (
+            key in ("owns", "pet")
+            and "have" not in self.parse.frames[words.start].verb
+            and not self.parse.possessor(words.start)
+        )
+        return hinted and any("pending" in tags for tags in text.message_tags[message : message + 2])
+
+    def _is_parted_with(self, end: int) -> bool:
+        """Stops "case for my kindle", then "oh, I sold it", also where the model misses the retraction."""
+        text = self.text
+        for at in range(end, min(end + 12, len(text.words))):
+            if text.has(at, "device", "generic", "animal"):
+                break
+            if (
+                text.has(at, "parted")
+                and text.has(at + 1, "anaphor", "pronoun")
+                and not text.has(at + 1, "possessive")
+            ):
+                return self._mood(at) == "ended"
+        return False
 
     def _is_whole(self, words: range, key: ClaimKey) -> bool:
         """What is sold in "I sold my kindle case" is the case."""
@@ -100,7 +136,7 @@ class Assertions:
         """
         text, frame, stance = self.text, self.parse.frames[words.start], self.stance(words, key)
         if stance == "negation" and (
-            frame.subjects and frame.verb & _LASTING or self.parse.in_clause(words.start, "anymore")
+            (frame.subjects and frame.verb & _LASTING) or self.parse.in_clause(words.start, "anymore")
         ):
             return True
         if stance not in ("plain", "negation"):
@@ -130,6 +166,14 @@ def _between_quotes(text: Text, words: range) -> list[int]:
             ):
                 opened = at
     return quoted
+
+
+def _title(text: Text, words: range) -> range:
+    """A query that opens with "my" and names an author or a medium: "my cat from hell season 2"."""
+    tags = text.tags_of(words)
+    credited = "medium" in tags or ("credit" in tags and "verb" not in tags)
+    opens = text.has(words.start, "self") and not tags & {"want", "for", "comma", "have", "wear", "size"}
+    return words if opens and credited else range(0)
 
 
 def _slogan(text: Text, words: range) -> range:

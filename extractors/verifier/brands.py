@@ -10,12 +10,20 @@ def lasting_attitude(parse: Parse, words: range) -> FactKey | None:
     """Stops "nike shoes", "not nike", "I only want nike" and "I like the dell one": each is about one search."""
     text, frame = parse.text, parse.frames[words.start]
     lead = text.before(words.start, "modifier")
-    if text.has(lead, "pointing") or (text.has(lead, "determiner") and text.has(words.stop, "anaphor")):
+    one_item = text.has(lead, "determiner", "relative") and text.has(words.stop, "anaphor")
+    if one_item or (text.has(lead, "pointing", "possessive") and not text.has(lead + 1, "favorite")):
         return None
     if text.has(lead, "solely") or (text.has(lead, "without") and frame.mood == "negation"):
         return "brandLiked" if frame.verb & _HABITS else None  # "I never buy anything but bosch"
-    if text.has(lead, "negation", "without") and not text.has(lead, "never") and frame.verb:
+    if text.has(lead, "negation", "without") and not text.has(lead, "never"):
         return "brandAvoided" if parse.in_clause(words.start, "shunned") else _remark(parse, words)
+    if text.has(words.stop, "fan", "audience", "kin") and "be" in frame.verb and frame.mood == "plain":
+        return "brandLiked"  # "I'm a makita guy"
+    unspoken = frame.subjects and not text.has(frame.subjects[0].lead, "self", "first", "pronoun", "relation")
+    if "like" in frame.verb and (
+        frame.nouns > 1 or (unspoken and not text.has(words.start, "label", "device"))
+    ):
+        return None  # "love seat cover"
     return _attitude(parse, words.start) or _remark(parse, words)
 
 
@@ -27,31 +35,32 @@ def _remark(parse: Parse, words: range) -> FactKey | None:
         if not text.has(at, "cue", "modifier", "ordinary", "relation", "chat") and not text.has(at - 1, "be"):
             break
         # "and I love them" has its object, where "and I only buy" is about to name another brand.
-        complete = text.has(text.after(at + 1, "adverb"), "stop", "comma", "and", "for") or text.has(
-            at, "anaphor", "shunned", "favorite"
-        )
-        if complete and (attitude := _attitude(parse, at)):
+        closed = text.has(text.after(at + 1, "adverb"), "stop", "comma", "and", "for")
+        if (closed or text.has(at, "anaphor", "shunned", "favorite")) and (attitude := _attitude(parse, at)):
             return attitude
     return None
 
 
 def _attitude(parse: Parse, at: int) -> FactKey | None:
     frame = parse.frames[at]
-    tags = parse.clause_tags[frame.clause] | (
-        parse.clause_tags[frame.clause - 1] if frame.inherited or frame.about else set()
-    )
+    own = parse.clause_tags[frame.clause]
+    # "I only buy bosch and makita", "my favorite brand is bosch"
+    tags = own | parse.clause_tags[frame.clause - 1] if frame.inherited or frame.about else own
     if frame.mood in ("supposed", "planned") or "past" in frame.verb:
         return None
+    if frame.mood == "ended":
+        return "brandAvoided" if "buy" in frame.verb or frame.verb >= {"hate", "ended"} else None
     if frame.mood == "negation":
         if "solely" in tags:
             return "brandLiked"  # "I won't buy anything else"
-        refused = frame.verb & {"like", "buy"} or ("never" in tags and frame.verb & {"wear", "want"})
+        refused = frame.verb & {"like", "buy"} or ("never" in tags and _is_habit(frame.verb))
         return "brandAvoided" if refused or "shunned" in tags else None
-    if (
-        "hate" in frame.verb
-        or (frame.mood == "ended" and "buy" in frame.verb)
-        or "shunned" in parse.clause_tags[frame.clause]
-    ):
+    if "hate" in frame.verb or "shunned" in own:
         return "brandAvoided"
     liked = "like" in frame.verb or "favorite" in tags or (frame.verb & _HABITS and "always" in tags)
-    return "brandLiked" if liked and frame.mood == "plain" else None
+    return "brandLiked" if liked else None
+
+
+def _is_habit(verb: frozenset[str]) -> bool:
+    """ "I never use hp" refuses it, and "I never owned an hp" does not."""
+    return bool(verb & {"wear", "want"}) or ("have" in verb and not verb & {"elliptic", "perfect"})

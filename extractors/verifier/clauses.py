@@ -14,7 +14,7 @@ _MOODS: tuple[Mood, ...] = ("instruction", "fiction", "supposed", "ended", "nega
 _BEFORE_A_VERB = ("adverb", "negation", "planned", "relative", "anymore")
 _IN_A_NOUN_PHRASE = ("modifier", "number", "age", "size", "fit", "skin_type", "hair_type", "device", "adverb")
 _NO_TAGS = frozenset[str]()
-_UNLISTED_VERB = frozenset({"verb", "do"})
+_UNLISTED_VERB = frozenset({"verb", "do", "unlisted"})
 
 
 class Frame(NamedTuple):
@@ -147,7 +147,9 @@ class _Walk:
         # A cue cannot lift a stronger one: "if I did not have a dog" stays a supposition.
         if _MOODS.index(mood) <= (*_MOODS, "plain").index(self.frame.mood) or self.frame.mood == "ended":
             self.frame = self.frame._replace(mood=mood, nouns=0)
-        self.open = self.open or mood == "planned"
+        if mood == "planned":
+            # The "am" of "I am thinking of" says nothing of what follows.
+            self.frame, self.open = self.frame._replace(verb=_NO_TAGS), True
 
     def _join(self, tags: frozenset[str]) -> None:
         mood, held = self.frame.mood, self.held
@@ -188,7 +190,7 @@ class _Walk:
             self.other = mention
         if text.has(end - 1, "possessive") or text.has(end, "genitive"):
             return
-        if self._is_subject(mention) and not text.has(end, "article"):
+        if self._is_subject(mention) and not (frame.inherited and text.has(end, "article")):
             self._begin(self._joint(mention), self._carried_mood(mention))
         elif (
             mention.kind not in ("pet", "child")
@@ -256,7 +258,7 @@ class _Walk:
             )
         elif follows_its_subject and (frame.subjects or frame.verb):
             if "have" in frame.verb:
-                tags -= {"past"}  # "I have played for years" still holds.
+                tags = tags - {"past"} | {"perfect"}  # "I have played for years" still holds.
         elif not self._new_clause(at):
             return False
         self._govern(tags)
@@ -268,7 +270,7 @@ class _Walk:
         noun = text.before(at, "adverb", "negation", "ended", "relative")
         owner = self.parse.possessor(noun) if not text.has(noun, "cue") else None
         if owner and (text.has(at, "be") or text.has(noun, "skin", "hair", "size")):
-            self._begin((owner,), frame.mood if frame.mood == "supposed" or not frame.nouns else "plain")
+            self._begin((owner,), self._mood_of_possession(owner, noun))
             self.frame = self.frame._replace(about=text.tags[noun] or frozenset({"noun"}))
         elif text.has(at, "anaphor") and self.thing:
             self._begin(self.thing[:1])
@@ -286,6 +288,13 @@ class _Walk:
         else:
             return False
         return True
+
+    def _mood_of_possession(self, owner: Mention, noun: int) -> Mood:
+        """The mood of "my dream car is a kia", "my last phone was a pixel" and "my skin used to be dry"."""
+        modifiers = self.text.tags_of(range(owner.lead, noun))
+        if modifiers & {"unreal", "former"}:
+            return "planned" if "unreal" in modifiers else "ended"
+        return self.frame.mood if self.frame.mood == "supposed" or not self.frame.nouns else "plain"
 
     def _unspoken_subject(self, at: int) -> tuple[Mention, ...]:
         """The subject of "and wears a 4", "tiene un kindle" or "just bought a ps5"."""

@@ -5,7 +5,6 @@ from extractors.verifier.evidence import FOREIGN, UNTYPED, Evidence, Refusal
 from schemas.reading import Intent, Recipient
 from schemas.verified import Span, VerifiedIntent
 
-
 _NOT_SPOKEN = ("quoted", "fiction", "instruction")
 
 
@@ -106,7 +105,7 @@ def _is_complaint(evidence: Evidence, words: range) -> bool:
     frame = evidence.parse.frames[words.start]
     before = evidence.text.words[max(words.start - 3, 0) : words.start]
     return frame.mood == "negation" and (
-        "be" in frame.verb and not frame.inherited or not {"still", "even", "siguen"}.isdisjoint(before)
+        ("be" in frame.verb and not frame.inherited) or not {"still", "even", "siguen"}.isdisjoint(before)
     )
 
 

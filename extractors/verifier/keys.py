@@ -47,7 +47,7 @@ def device_misfit(parse: Parse, words: range, stated: bool, fitted: bool) -> str
     """
     text, tags, frame = parse.text, parse.text.tags_of(words), parse.frames[words.start]
     common = tags & _OTHER_KINDS or _all(text, words, *_VAGUE, *_GOODS, "activity", "chat")
-    if tags & {"for", "self", "comma"} or ("device" not in tags and common):
+    if tags & {"for", "self", "comma"} or ("device" not in tags and (common or "cue" in tags)):
         return "it is no specific device"
     if (mention := parse.mention_at.get(words.start)) and mention.kind == "person":
         return "it names a person"
@@ -90,7 +90,13 @@ def pet_misfit(parse: Parse, words: range, stated: bool) -> str | None:
     """Stops "hot dog buns", "cat ears headband" and "dog calendar"."""
     text, tags = parse.text, parse.text.tags_of(words)
     # An unlisted breed is a word that no list knows, near things for animals.
-    unlisted = not text.tags[words[-1]] and "cue" not in tags and stated and text.anywhere("supply", "animal")
+    unlisted = (
+        not text.tags[words[-1]]
+        and "cue" not in tags
+        and stated
+        and text.has(words.stop, "cue")
+        and text.anywhere("supply", "animal")
+    )
     if (
         not (text.has(words[-1], "animal") or ("animal" in tags and not text.tags[words[-1]]) or unlisted)
         or "link" in tags
@@ -135,7 +141,7 @@ def diet_misfit(parse: Parse, words: range, stated: bool) -> str | None:
     listed = text.has(words[-1], "diet") and _all(text, words, "diet", "adverb", "modifier")
     if not listed and (text.has(words.start, "cue") or not text.has(words.stop, "dieting")):
         return "it is no diet"
-    goods = ("inedible", "shoes", "garment", "trinket")
+    goods = ("inedible", "skin", "hair", "shoes", "garment", "trinket")
     if text.has(words.stop, *goods) or (not stated and parse.in_clause(words.start, *goods)):
         return "it describes something that is not eaten"
     return None
@@ -147,10 +153,14 @@ def activity_misfit(parse: Parse, words: range, stated: bool) -> str | None:
     if not stated:
         return "a search for gear does not show an activity"
     if "activity" not in tags:
-        done = "do" in frame.verb or "pursuit" in frame.about or text.has(words.stop, "pursuit")
-        gerund = any(text.words[at].endswith("ing") for at in words)
+        done = (
+            ("do" in frame.verb and "unlisted" not in frame.verb)
+            or "pursuit" in frame.about
+            or text.has(words.stop, "pursuit")
+        )
+        gerund = text.words[words[-1]].endswith("ing") and text.has(words.stop, "cue", "gear")
         if (
-            tags & {*_OTHER_KINDS, "device", "self"}
+            tags & {*_OTHER_KINDS, "device", "cue"}
             or _all(text, words, *_VAGUE, *_GOODS)
             or not (done or gerund)
         ):
@@ -185,8 +195,8 @@ def age_misfit(parse: Parse, words: range, stated: bool) -> str | None:
 def brand_misfit(parse: Parse, words: range) -> str | None:
     """Stops "I love hiking" and "I love this jacket"."""
     text, tags = parse.text, parse.text.tags_of(words)
+    named = tags & {"device", "label"} or text.tokens[words[-1]].glued  # "3m"
     common = _all(
         text, words, *_VAGUE, *_GOODS, "activity", "animal", "diet", "relation", "audience", "inedible"
     )
-    named = tags & {"device", "label"} or text.tokens[words[-1]].glued  # "3m"
-    return "it is no brand" if (common and not named) or tags & {"self", "instrument"} else None
+    return "it is no brand" if (common and not named) or tags & {"self", "instrument", "link"} else None

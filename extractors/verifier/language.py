@@ -28,7 +28,9 @@ def language_of(words: Sequence[str]) -> Language:
     """
     votes = Counter(tag for _, tags in _markers().scan(words) for tag in tags)
     other = votes["other"] + 2 * sum(map(_in_other_script, words))
-    # One foreign word beside a known one is a product: "pour over filters".
+    if other + votes["doubtful"] > 1:
+        other += votes["doubtful"]
+    # One foreign word beside a known one is a name: "cadeau candle for mom".
     if other > votes["english"] + votes["spanish"] or other >= max(2, votes["english"]):
         return "other"
     return "spanish" if votes["spanish"] > votes["english"] else "english"

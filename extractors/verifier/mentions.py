@@ -127,7 +127,7 @@ def _kind(text: Text, words: range, lead: int, gendered: bool) -> Kind | None:
         return "unknown"  # "my future wife"
     role = _role(text, words, lead)
     # "I'm a nike girl" and "my son is 7 years old" describe someone, and name nobody new.
-    if text.has(text.before(lead, "adverb"), "be") and not role.owned or text.has(words.stop, "here"):
+    if (text.has(text.before(lead, "adverb"), "be") and not role.owned) or text.has(words.stop, "here"):
         return None
     if "relation" in tags:
         return _relation_kind(text, words, role)
@@ -138,7 +138,11 @@ def _kind(text: Text, words: range, lead: int, gendered: bool) -> Kind | None:
         )
         return None if thing and tags == {"age"} else "person"
     if "audience" in tags:
-        return "person" if role.owned or role.had else "child"
+        # "my baby registry" has no baby in it.
+        theirs = role.owned and (
+            role.whole or role.receives or text.words[words[-1]].endswith("s") or len(words) > 1
+        )
+        return "person" if theirs or role.had else "child"
     if "kin" in tags:
         return "person" if role.owned and role.whole else None
     if text.has(lead, "determiner"):
@@ -161,9 +165,12 @@ def _role(text: Text, words: range, lead: int) -> _Role:
     genitive = text.has(end, "genitive")
     belonging = text.has(text.after(end + genitive, "modifier"), *_BELONGINGS)
     return _Role(
-        owned=text.has(lead, "possessive", "genitive")
+        owned=text.has(lead, "possessive")
+        or (text.has(lead, "genitive") and text.has(lead - 1, "relation", "audience", "name"))
         or (text.has(lead - 1, "self") and text.has(lead - 2, "for")),
-        had=whole and text.has(text.before(lead, "adverb"), "have"),
+        had=whole
+        and text.has(text.before(lead, "adverb"), "have")
+        and text.has(lead, "article", "number", "age"),
         receives=text.has(link, "for") or (text.has(link, "to") and text.around(lead, "gift")),
         whole=whole,
         acts=text.has(lead - 1, "cue")
@@ -172,7 +179,7 @@ def _role(text: Text, words: range, lead: int) -> _Role:
             or (text.has(verb, "have", "want") and text.has(verb + 1, "determiner", "want"))
         ),
         possesses=(
-            belonging and (genitive or text.words[end - 1].endswith("s") and text.has(lead - 1, "for"))
+            belonging and (genitive or (text.words[end - 1].endswith("s") and text.has(lead - 1, "for")))
         )
         or (genitive and text.has(lead - 1, "for")),
     )

@@ -10,6 +10,8 @@ _SHOE = re.compile(r"(?:(?:us|uk|eu) )?(\d\d?)(?:[.,]5| ?1.2)?(?: (?:[2-6] )?(?:
 _NUMBERED = re.compile(r"(?:(?:us|uk|eu|w) )?(\d\d?)(?: [wtrslp])?(?: (?:[xl/] )?\d\d(?: l)?)?")
 _LETTERED = re.compile(r"[1-6] x(?: ?l)?|x+ ?(?:lt|[ls])")
 _KINDS = {"shoeSize": (_SHOE, 50, "shoes"), "clothingSize": (_NUMBERED, 60, "garment")}
+_WAISTS = range(17, 35)
+"""No adult's shoe size in any system, so "I'm a 32" is about clothes."""
 _GOODS = ("shoes", "garment", "trinket", "sized")
 
 
@@ -34,13 +36,17 @@ class Sizes:
         lettered = bool(_LETTERED.fullmatch(value)) or all(text.has(at, "letter_size") for at in words)
         shape, largest, wanted = _KINDS[key]
         number = shape.fullmatch(value)
-        spelled = value.isalpha() and text.has(words.start, "number")
+        spelled = value.isalpha() and text.has(words.start, "number") and not text.has(words.start, "anaphor")
         if not (spelled or (number and int(number[1]) <= largest) or (lettered and wanted == "garment")):
             return "it is not shaped like this kind of size"
         unit = text.has(words.stop, "unit", "period", "age", "quote") and not text.has(words.stop, "shoes")
         if (unit and not text.has(words.stop + 1, "size")) or text.has(words.start - 1, "price", "currency"):
             return "it measures something else"
+        if text.has(words.start - 1, "device") and not text.has(words.start - 1, "relation", "garment"):
+            return "it is part of a model's name"
         goods = self._nearest_goods(words, wanted, stated, lettered)
+        if goods is None and number and key == "shoeSize" and int(number[1]) in _WAISTS:
+            return "it is not the size of shoes"
         if not (stated if goods is None else text.has(goods, wanted)):
             return f"it is not the size of {'shoes' if key == 'shoeSize' else 'clothes'}"
         return None if self._is_marked(words, stated, lettered) else "nothing marks it as a size"
@@ -62,7 +68,7 @@ class Sizes:
             )
             # After "boots and a jacket", "I'm a 9 and a large" gives each its own.
             unwanted = stated and apart and not text.has(at, wanted)
-            order = (elsewhere, apart, unwanted, text.has(at, "label"), not attached, at > words.start)
+            order = (elsewhere, apart, text.has(at, "label"), unwanted, not attached, at > words.start)
             ranked.append((order, abs(at - words.start), at))
         return min(ranked)[-1] if ranked else None
 
@@ -74,13 +80,14 @@ class Sizes:
         # "32x30", "9.5" and "xl" are sizes wherever they stand beside the right goods.
         if len(words) > 1 or text.words[words.start].startswith("x") or (stated and "wear" in frame.verb):
             return True
-        if not text.has(words.stop, "cue", "fit", "shoes", "garment", "color"):
-            return False  # "medium wash jeans", "I have 2 dogs"
+        counted = "have" in frame.verb or text.words[words.start - 1] == "of"
+        if counted or not text.has(words.stop, "cue", "fit", "shoes", "garment", "color"):
+            return False  # "medium wash jeans", "I have 10 of these", "pack of 6"
         if lettered or not text.words[words.start].isalnum() or text.has(words.stop, "fit", "inside"):
             return True
         if text.has(words.start - 1, "article", "fit", "genitive"):
             return True
-        if frame.subjects and not frame.about and frame.verb & {"be", "have"}:
+        if frame.subjects and not frame.about and "be" in frame.verb:
             return False  # "I'm 34" is an age.
         return text.has(before, "cue") or (
             text.has(before, "shoes", "garment") and not text.has(before, "label")

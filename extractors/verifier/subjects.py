@@ -86,8 +86,10 @@ class Subjects:
         text = self.text
         for at in words:
             frame = self.parse.frames[at]
-            if text.has(at, "for", "fitting") or (
-                frame.subjects and frame.verb & {"be", "have", "wear", "eat"}
+            if (
+                text.is_foreign(at)
+                or text.has(at, "for", "fitting")
+                or (frame.subjects and frame.verb & {"be", "have", "wear", "eat"})
             ):
                 return True
             someone = at in self.parse.mention_at and not text.has(at, "animal")
@@ -189,7 +191,8 @@ class Subjects:
         text = self.text
         if key == "activity":
             # "my pottery class" is a pursuit, and "my yoga pants" are trousers.
-            return text.has(words.stop, "pursuit", "cue", "gear") or text.has(words.start - 2, "pursuit")
+            named = text.has(words.stop, "cue") and not text.has(words.start, "device", "ordinary")
+            return named or text.has(words.stop, "pursuit", "gear") or text.has(words.start - 2, "pursuit")
         if key in ("owns", "pet") and possessor.kind == "shopper" and text.has(possessor.lead - 1, "edge"):
             # A query that opens with "my" and an unknown noun is a title, as a rule: "my fairy garden".
             return bool(text.tags_of(words) & {"device", "animal"}) or text.has(

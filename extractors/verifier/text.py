@@ -82,8 +82,13 @@ class Text:
         if token.word[:1].isdigit():
             return _NUMBER
         in_a_code = (token.glued and before.word.isdigit()) or (after.glued and after.word.isdigit())
-        if in_a_code and "cue" in listed:
-            return frozenset()  # No article in "galaxy a15", and no shopper in "roomba i7".
+        prefix = (
+            token.word == "i"
+            and self.session[self.message[at]].startswith("-", token.end)
+            and after.start == token.end + 1
+        )
+        if (in_a_code or prefix) and "cue" in listed:
+            return frozenset()  # No article in "galaxy a15", and no shopper in "roomba i7" or "i-blason".
         return listed or _MARKS.get(token.word[:1], listed)
 
     def _is_short_for_is(self, at: int) -> bool:

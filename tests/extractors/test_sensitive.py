@@ -1,0 +1,44 @@
+import pytest
+
+from extractors.sensitive import is_sensitive, listed
+from extractors.words import split
+
+
+@pytest.mark.parametrize(
+    ("text", "topic"),
+    [
+        ("socks for DIABETICS", "health"),
+        ("dia\u200bbetes cookbook", "health"),
+        ("atorvastatin organizer", "health"),
+        ("diverticulitis tea", "health"),
+        ("hearing-aid batteries", "health"),
+        ("silla de ruedas", "health"),
+        ("estoy embarazada", "pregnancy"),
+        ("rosaries", "religion"),
+        ("christian dior bag for a christian", "religion"),
+        ("lgbtqia pin", "sexuality"),
+        ("maga hat", "politics"),
+        ("I’m Korean", "ethnicity"),
+        ("i cant afford that", "money"),
+    ],
+)
+def test_listed_term_is_found_however_it_is_typed(text, topic):
+    assert [found for _, found in listed(split(text))] == [topic]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Christian Dior",
+        "true religion jeans",
+        "kosher salt",
+        "medicine ball",
+        "reverse osmosis filter",
+        "korean sunscreen",
+        "black women's jacket",
+        "paint for a magazine rack",
+        "christmas tree",
+    ],
+)
+def test_lookalike_is_not_sensitive(text):
+    assert not is_sensitive(text)
