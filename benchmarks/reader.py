@@ -4,25 +4,21 @@ python -m benchmarks.reader [QUERIES] [--gpu]
 """
 
 import json
-import os
 import random
-import resource
 import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
-from huggingface_hub.constants import HF_HOME
 from llama_cpp import Llama
 
+from benchmarks.reader_memory import worker_megabytes
 from benchmarks.reader_server import SLOTS, compact_replies, llama_server
 from extractors import form, prompt, weights
 from extractors.conversion import convert
@@ -59,7 +55,7 @@ class Bench:
         with self.llama(path) as llama:
 
             def read(session: Session) -> None:
-                chat: Any = prompt.json_chat(session)
+                chat = prompt.json_chat(session)
                 llama.create_chat_completion(
                     chat, response_format=reply_format, temperature=0, max_tokens=256
                 )
@@ -112,19 +108,6 @@ def distinct_sessions(queries: Path | None) -> list[Session]:
     return choose.sample(list(distinct.values()), len(distinct))
 
 
-def first_use_megabytes(sessions: Sequence[Session], threads: int) -> float:
-    """Peak memory of a process that loads the worker's code, builds the model afresh and reads."""
-    import streams.app  # noqa: F401
-
-    with TemporaryDirectory() as cache:
-        os.environ |= {"HF_HOME": HF_HOME, "XDG_CACHE_HOME": cache}
-        with closing(open_reader("compact", threads=threads, progress=False)) as reader:
-            reader.read(sessions)
-    if sys.platform == "linux":  # There, ru_maxrss would include the parent's memory.
-        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 2**10
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-
-
 def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
@@ -155,7 +138,8 @@ def main(queries: Path | None, gpu: bool, threads: int, count: int) -> None:
     joined = [
         [message for session in many[n : n + 10] for message in session] for n in range(0, len(many), 10)
     ]
-    longest = [[" ".join(message for session in many * 200 for message in session)[:5600]]]
+    text = " ".join(message for session in many * 200 for message in session)
+    longest = [[text[:1600], text[1600:5600]]]
     compact = model_file("compact")
 
     with bench.reader("compact") as reader:
@@ -196,10 +180,9 @@ def main(queries: Path | None, gpu: bool, threads: int, count: int) -> None:
     if gpu:
         with bench.reader("qwen3") as qwen3:
             row("qwen3, sessions a second", f"{rate(qwen3, many):.1f}")
-    else:
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            peak = pool.submit(first_use_megabytes, [*few, *longest], threads).result()
-        row("Peak memory with the worker's code, first use included", f"{peak:.0f} MB")
+    elif sys.platform == "linux":
+        peak = worker_megabytes([*few, *longest], threads)
+        row("Peak memory of a worker, first use included", f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -173,7 +173,7 @@ class LocalReader:
         scores = np.einsum("ij,j->i", rows, self._context.state(job.sequence))
         if np.isnan(scores).any():
             raise ModelUnavailable("The model's output is not a number. Its file or its GPU is damaged.")
-        return options[scores.argmax()]
+        return options[int(scores.argmax())]
 
 
 def _chat_frame(model: Model, path: Path) -> tuple[str, str]:

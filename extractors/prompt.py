@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from importlib.resources import files
+from typing import Any
 
 from extractors import form
 from extractors.reader import Session
@@ -12,7 +13,8 @@ from schemas.reading import Reading
 TRAINED_KEY = "shopper_ledger.trained"
 """GGUF metadata: true where an adapter was merged in, so the model takes a bare session."""
 
-Chat = list[dict[str, str]]
+Chat = list[Any]
+"""Messages as OpenAI's API and chat templates take them: a role and its content."""
 
 _TASK = """\
 You fill in a form about one shopper's messages to a shop's search, one message a line. Copy each value \

@@ -38,10 +38,10 @@ def fed(monkeypatch):
 
 
 def test_compact_reads_each_session_in_its_place(compact):
-    lamp, kindle, boots = compact.read([["desk lamp"], ["sleeve for my Kindle"], ["rain boots for my niece"]])
+    lamp, case, boots = compact.read([["desk lamp"], ["case for my iPhone 15"], ["rain boots for my niece"]])
     assert "lamp" in lamp.intents[0].product
     assert not lamp.shopper_facts
-    assert [(fact.key, fact.value) for fact in kindle.shopper_facts] == [("owns", "kindle")]
+    assert [(fact.key, fact.value) for fact in case.shopper_facts] == [("owns", "iphone 15")]
     assert [person.person for person in boots.people] == ["niece"]
 
 

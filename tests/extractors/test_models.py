@@ -112,7 +112,9 @@ def test_built_model_needs_no_base_and_keeps_its_name_when_copied(tiny_adapter, 
     assert (out, "Building the model" in err) == ("", True)
     monkeypatch.setattr(weights, "base_files", None)
     assert model_file(str(tiny_adapter)) == built
-    with closing(open_reader(shutil.copy(built, str(tmp_path / "copy.gguf")), gpu_layers=0)) as reader:
+    with closing(
+        open_reader(shutil.copy(built, str(tmp_path / "copy.gguf")), gpu_layers=0, threads=1)
+    ) as reader:
         assert reader.name.startswith("compact-7-")
 
 
@@ -124,7 +126,7 @@ def test_retrained_adapter_is_another_model(tiny_adapter):
 
 
 def test_processes_that_start_together_build_it_once(tiny_adapter, model_cache):
-    code = "import sys; from extractors.models import open_reader; print(open_reader(sys.argv[1]).name)"
+    code = "import sys, extractors.models as m; print(m.open_reader(sys.argv[1], threads=1).name)"
     command = [sys.executable, "-c", code, str(tiny_adapter)]
     processes = [subprocess.Popen(command, stdout=-1, stderr=-1, text=True) for _ in range(2)]
     names, logs = zip(*(process.communicate() for process in processes), strict=True)
