@@ -8,6 +8,7 @@ from random import Random
 from pydantic import BaseModel
 
 from extractors.form import plain, render
+from extractors.sensitive import is_sensitive
 from extractors.training.examples import Example
 from extractors.training.templates import expand, load_slots
 from schemas.reading import Fact, Intent, Reading
@@ -42,7 +43,7 @@ def usable(queries: Iterable[Query]) -> Iterator[Query]:
     """The train split, without the queries whose full reading its labels do not give."""
     for query in queries:
         text = plain(" ".join(query.tokens))
-        cued = _pattern(*_CUE_SLOTS, "cue").search(text)
+        cued = _pattern(*_CUE_SLOTS, "cue").search(text) or is_sensitive(text)
         sized = query.spans("UoM") and _pattern("shoes", "garment").search(text)
         # "ps4 headset" implies a console and "fitbit tracker" nothing, and the labels are the same.
         unclear = query.spans("product_name", "product_number", "time") and query.spans("core_product_type")
