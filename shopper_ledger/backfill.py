@@ -1,7 +1,7 @@
 """Loads old logs into the table's bulk lane, which workers read only when live sessions leave room."""
 
-import asyncio
 import hashlib
+from asyncio import sleep
 from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
@@ -67,4 +67,4 @@ async def _wait_for_room(table: Table, max_backlog: int) -> None:
         if monotonic() - told_at > _PATIENCE_SECONDS:
             told_at = monotonic()
             notice(f"Waiting for {count(unread, 'unread session')}. Is a worker running?")
-        await asyncio.sleep(_POLL_SECONDS)
+        await sleep(_POLL_SECONDS)

@@ -1,6 +1,7 @@
 """The `shopper-ledger` command: finds its subcommands, and ends expected failures with advice."""
 
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -57,3 +58,6 @@ def main() -> None:
     """
     # With no handler at all, Python would print each failed connection ahead of our own advice.
     logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+    # Shoppers type what an ASCII terminal cannot show.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

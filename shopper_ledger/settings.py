@@ -97,7 +97,12 @@ class RedisSettings(Settings):
             "socket_connect_timeout": 5,
             "socket_timeout": 10,
         }
-        client: Redis = Redis.from_url(self.url, **{k: v for k, v in given.items() if v} | overrides)
+        try:
+            client: Redis = Redis.from_url(self.url, **{k: v for k, v in given.items() if v} | overrides)
+            # The URL's query is only checked when a connection is made. This one is never opened.
+            client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
+        except (TypeError, ValueError):
+            raise click.UsageError(f"{named('redis')} has an unknown or bad option after its ?.") from None
         return client
 
 

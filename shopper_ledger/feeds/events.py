@@ -24,7 +24,7 @@ from shopper_ledger.terminal import count, notice, progress
 Fate = Literal["kept", "commands", "guests", "assistant", "hidden", "expired", "filtered", "refused"]
 FATES: dict[Fate, str] = {
     "kept": "kept",
-    "commands": "commands",
+    "commands": "kept as commands",
     "guests": "from guests",
     "assistant": "not the shopper's turn",
     "hidden": "hidden",

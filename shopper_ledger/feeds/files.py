@@ -21,7 +21,7 @@ MAX_LINE = 1024 * 1024
 FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 """The click type of a file argument."""
 
-_UNDECODED = re.compile(r"[\x00\udc80-\udcff]")
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -57,7 +57,8 @@ class TextFile:
         try:
             while line := text.readline(MAX_LINE + 1):
                 number += 1
-                if _UNDECODED.search(line):
+                # A NUL on the first line is UTF-16 or a workbook. Further down, someone searched for it.
+                if _UNDECODED.search(line) or (number == 1 and "\0" in line):
                     cause = 'is not UTF-8 text. Save the file as UTF-8 (in a spreadsheet, "CSV UTF-8").'
                     raise BadFile(self.name, cause, number)
                 if len(line) > MAX_LINE:

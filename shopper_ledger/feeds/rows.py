@@ -1,6 +1,7 @@
 """The rows of an export, in JSON Lines or CSV, whatever its name ends in."""
 
 import csv
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 20
+_OPEN_QUOTE = 'a quote (") opens here and swallows the rows below. Close it, or write it as "".'
 
 Row = tuple[int, dict[str, Any] | str]
 """A line number, with that row's values or the reason why it has none."""
@@ -72,6 +74,7 @@ def json_rows(file: TextFile) -> Iterator[Row]:
 def csv_rows(file: TextFile, header: Header) -> Iterator[Row]:
     reader = _reader(islice(file.lines(), header.line, None), header.delimiter, strict=True)
     width = len(header.columns)
+    time_cell = re.compile(rf"[\n{header.delimiter}](\d+[-/.]\d+[-/.]\d+[T ]\d+:|\d{{10}})")
     while True:
         number = header.line + reader.line_num + 1
         try:
@@ -80,10 +83,12 @@ def csv_rows(file: TextFile, header: Header) -> Iterator[Row]:
             return
         except csv.Error as error:
             if header.line + reader.line_num > number:
-                # The open quote has swallowed other rows, and nothing says where this one ends.
-                raise BadFile(file.name, 'a quote (") opens here and is not closed.', number) from None
+                raise BadFile(file.name, _OPEN_QUOTE, number) from None
             yield number, TOO_LARGE if "limit" in str(error) else 'has a stray quote ("); write it as ""'
             continue
+        # A later 12" can close the quote by chance, and other shoppers' rows would be this one's text.
+        if any("\n" in cell and time_cell.search(cell) for cell in cells):
+            raise BadFile(file.name, _OPEN_QUOTE, number)
         # Joined exports repeat their header.
         if not any(cells) or cells[:width] == header.columns:
             continue

@@ -1,0 +1,112 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from schemas.events import Erase, Message
+from shopper_ledger.feeds.feed import Feed, Refused
+
+AT = datetime(2026, 10, 21, 17, 10, tzinfo=UTC)
+ISO = AT.isoformat()
+
+
+def decode(feed, **record):
+    return feed.decode(json.dumps(record).encode())
+
+
+def test_segment_takes_searches_and_never_the_anonymous_id():
+    record = {
+        "type": "track",
+        "anonymousId": "a",
+        "messageId": "m",
+        "properties": {"query": "rug"},
+        "timestamp": ISO,
+    }
+    feed = Feed("segment")
+    expected = Message(shopper_id="u1", message_id="m", text="rug", at=AT)
+    assert decode(feed, **record, event="Products Searched", userId="u1") == expected
+    assert decode(feed, **record, event="Products Searched").shopper_id is None
+    assert decode(feed, **record, event="Product Viewed", userId="u1") is None
+
+
+def test_ubi_needs_its_shopper_mapped():
+    with pytest.raises(ValueError, match="client_id may be a browser"):
+        Feed("ubi")
+    feed = Feed("ubi", ["shopper_id=query_attributes.user"])
+    event = decode(
+        feed, client_id="bot", query_id="q", user_query="rug", timestamp=ISO, query_attributes={"user": 7}
+    )
+    assert event == Message(shopper_id="7", message_id="q", text="rug", at=AT)
+
+
+@pytest.mark.parametrize(("value", "text"), [({"string_value": "rug"}, "rug"), ({"int_value": 501}, "501")])
+def test_ga4_finds_the_term_and_the_session_among_the_parameters(value, text):
+    parameters = [
+        {"key": "ga_session_id", "value": {"string_value": None, "int_value": "179"}},
+        {"key": "search_term", "value": value},
+    ]
+    record = {"user_id": "u1", "event_timestamp": "1792602600000000", "event_params": parameters}
+    event = decode(Feed("ga4"), **record, event_name="view_search_results")
+    assert event == Message(shopper_id="u1", session_id="179", text=text, at=AT)
+    assert decode(Feed("ga4"), **record, event_name="page_view") is None
+
+
+@pytest.mark.parametrize("kind", ["erase", "pause", "search"])
+def test_shops_own_type_field_is_no_command_in_a_mapped_feed(kind):
+    event = decode(Feed(maps=["text=q"]), type=kind, shopperId="u1", q="rug")
+    assert event == Message(shopper_id="u1", text="rug")
+
+
+def test_commands_pass_a_mere_filter_and_a_mapped_type():
+    assert decode(Feed(where=["env=live"]), type="erase", shopperId="u1", env="live") == Erase(
+        shopper_id="u1"
+    )
+    assert decode(Feed(maps=["type=action"]), action="erase", shopperId="u1") == Erase(shopper_id="u1")
+
+
+def test_filter_on_a_shops_own_type_makes_it_no_command():
+    assert decode(Feed(where=["type=search"]), type="search", text="rug") == Message(text="rug")
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [
+        (["site=uk"], True),
+        (["site=de", "site=uk"], True),
+        (["site=uk", "page=2"], False),
+        (["bot=false", "page=1"], True),
+        (["site!=uk"], False),
+        (["missing!=x"], True),
+        (["tags[?k=='a'].v | [0]=x=y"], True),
+    ],
+)
+def test_values_of_one_path_are_alternatives_and_paths_must_all_hold(where, kept):
+    event = decode(Feed(where=where), text="rug", site="UK", page=1, bot=False, tags=[{"k": "a", "v": "x=y"}])
+    assert (event is not None) == kept
+
+
+@pytest.mark.parametrize(
+    "settings", [{"maps": ["txt=q"]}, {"maps": ["text"]}, {"maps": ["text=a["]}, {"where": ["a"]}]
+)
+def test_setting_that_cannot_work_is_refused_at_once(settings):
+    with pytest.raises(ValueError, match=r"must be|not valid JMESPath"):
+        Feed(**settings)
+
+
+@pytest.mark.parametrize("feed", [Feed(), Feed(maps=["messageId=abs(id || `1`)"])], ids=["native", "mapped"])
+@pytest.mark.parametrize(
+    ("raw", "field"),
+    [
+        (b'{"text": "eczema', "event"),
+        (b'["eczema"]', "event|type"),
+        (b"\xffeczema", "event"),
+        (b'{"text": ["eczema"], "id": "eczema"}', "text|messageId"),
+        (b'{"text": "a", "at": "eczema"}', "at"),
+        (b'{"text": "a", "other": "%s"}' % (b"eczema" * 20_000), "event"),
+    ],
+    ids=range(6),
+)
+def test_refusal_names_the_field_and_never_the_words(feed, raw, field):
+    with pytest.raises(Refused, match=f"^({field}): ") as error:
+        feed.decode(raw)
+    assert "eczema" not in str(error.value)
