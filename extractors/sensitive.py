@@ -1,5 +1,6 @@
 """Finds the words of a text that touch a sensitive topic."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import get_args
@@ -16,23 +17,23 @@ def _lexicon() -> Lexicon:
 
 
 @cache
-def _affixes() -> list[tuple[Topic, tuple[str, ...], tuple[str, ...]]]:
+def _starred() -> re.Pattern[str]:
+    """The entries with a `*`, as one pattern with a group for each topic."""
+
+    def pattern(entry: str) -> str:
+        return f".*{split(entry)[0]}" if entry.startswith("*") else f"{split(entry)[0]}.*"
+
     entries = load("sensitive")
-    return [
-        (
-            topic,
-            tuple(split(entry)[0] for entry in entries[topic] if entry.endswith("*")),
-            tuple(split(entry)[0] for entry in entries[topic] if entry.startswith("*")),
-        )
-        for topic in TOPICS
-    ]
+    groups = {
+        topic: "|".join(pattern(each) for each in sorted(entries[topic]) if "*" in each) for topic in TOPICS
+    }
+    return re.compile("|".join(f"(?P<{topic}>{group})" for topic, group in groups.items() if group))
 
 
 def _topic(word: str, tags: frozenset[str]) -> Topic | None:
-    for topic, starts, ends in _affixes():
-        if topic in tags or word.startswith(starts) or word.endswith(ends):
-            return topic
-    return None
+    if match := _starred().fullmatch(word):
+        tags |= {str(match.lastgroup)}
+    return next((topic for topic in TOPICS if topic in tags), None) if tags else None
 
 
 def harmless(words: Sequence[str]) -> set[int]:

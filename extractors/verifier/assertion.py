@@ -93,13 +93,11 @@ class Assertions:
     def _is_pending(self, words: range, key: ClaimKey, end: int) -> bool:
         """Stops "case for a pixel", then "I don't have one yet"."""
         text, message = self.text, self.text.message[words.start]
-        if text.has(text.after(end, "relative", "comma", "but"), "pending"):
+        remark = text.after(end, "relative", "comma", "but")
+        if text.has(remark, "pending") and text.has(text.after(remark, "pending", "adverb"), "stop", "comma"):
             return True
-        hinted = (
-            key in ("owns", "pet")
-            and "have" not in self.parse.frames[words.start].verb
-            and not self.parse.possessor(words.start)
-        )
+        owned = "have" in self.parse.frames[words.start].verb or self.parse.possessor(words.start)
+        hinted = key in ("owns", "pet") and not owned
         return hinted and any("pending" in tags for tags in text.message_tags[message : message + 2])
 
     def _is_parted_with(self, end: int) -> bool:
@@ -149,7 +147,7 @@ class Assertions:
         ends = ends or text.has(text.after(words.stop, "adverb", "name"), "over")
         message = text.message[words.start]
         later = any(self._endings.get(each, 0) >= words.stop for each in (message, message + 1))
-        return worn_out or (self._is_whole(words, key) and (ends or later))
+        return worn_out or later or (ends and self._is_whole(words, key))
 
 
 def _between_quotes(text: Text, words: range) -> list[int]:

@@ -7,7 +7,7 @@ _HABITS = {"buy", "have", "wear", "eat"}
 
 
 def lasting_attitude(parse: Parse, words: range) -> FactKey | None:
-    """Stops "nike shoes", "not nike", "I only want nike" and "I like the dell one": each is about one search."""
+    """Stops "nike shoes", "not nike", "I only want nike" and "I like the dell one": none of them lasts."""
     text, frame = parse.text, parse.frames[words.start]
     lead = text.before(words.start, "modifier")
     one_item = text.has(lead, "determiner", "relative") and text.has(words.stop, "anaphor")
@@ -15,10 +15,15 @@ def lasting_attitude(parse: Parse, words: range) -> FactKey | None:
         return None
     if text.has(lead, "solely") or (text.has(lead, "without") and frame.mood == "negation"):
         return "brandLiked" if frame.verb & _HABITS else None  # "I never buy anything but bosch"
+    if text.has(lead, "never", "without") and text.words[words.stop] in ("again", "ever"):
+        return "brandAvoided"
     if text.has(lead, "negation", "without") and not text.has(lead, "never"):
         return "brandAvoided" if parse.in_clause(words.start, "shunned") else _remark(parse, words)
-    if text.has(words.stop, "fan", "audience", "kin") and "be" in frame.verb and frame.mood == "plain":
-        return "brandLiked"  # "I'm a makita guy"
+    described = "be" in frame.verb or (
+        text.has(words.start - 1, "degree") and text.has(words.stop + 1, "comma")
+    )
+    if described and text.has(words.stop, "fan", "audience", "kin") and frame.mood == "plain":
+        return "brandLiked"  # "I'm a makita guy"; "huge makita fan, need a drill"
     unspoken = frame.subjects and not text.has(frame.subjects[0].lead, "self", "first", "pronoun", "relation")
     if "like" in frame.verb and (
         frame.nouns > 1 or (unspoken and not text.has(words.start, "label", "device"))

@@ -78,7 +78,7 @@ class Parse:
 
 
 class _Walk:
-    """One pass from left to right. Shoppers skip punctuation, so a subject or a request also opens a clause."""
+    """One pass from the left. Shoppers skip punctuation, so a subject or a request also opens a clause."""
 
     def __init__(self, parse: Parse) -> None:
         self.parse, self.text = parse, parse.text
@@ -167,7 +167,7 @@ class _Walk:
         text, frame = self.text, self.frame
         owner = self.parse.mention_at.get(at - 1)
         successor = text.has(
-            at + 1, "article", "device", "diet", "activity", "number", "skin_type", "hair_type"
+            at + 1, "determiner", "device", "diet", "activity", "number", "skin_type", "hair_type"
         )
         if text.has(at, "with") and owner and not owner.aside:
             self._begin((owner,), frame.mood if frame.mood == "supposed" else "plain")
@@ -229,7 +229,7 @@ class _Walk:
         return (mention,)
 
     def _carried_mood(self, subject: Mention) -> Mood:
-        """A new subject ends a negation ("I don't like these I wear a 9"), unless the cue is about its clause."""
+        """A new subject ends a mood ("I don't like these I wear a 9"), unless the cue leads up to it."""
         text, mood = self.text, self.frame.mood
         cue = text.before(subject.lead, "relative", "adverb")
         if mood == "supposed" and text.has(cue, "supposed", "and"):

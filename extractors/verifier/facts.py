@@ -10,7 +10,7 @@ from extractors.verifier.evidence import FOREIGN, UNTYPED, Evidence, Named, Refu
 from extractors.verifier.mentions import Mention
 from extractors.verifier.subjects import Owner
 from schemas.reading import Fact, FactKey
-from schemas.verified import ClaimKey
+from schemas.verified import ClaimKey, Rule
 
 _NOT_RETRACTED = "no words take it back"
 _BRANDS = ("brandLiked", "brandAvoided")
@@ -49,7 +49,7 @@ def check_fact(evidence: Evidence, fact: Fact, person: Sequence[Named] = ()) -> 
             next((each for each in refusals if each.rule != "typed"), (refusals or [UNTYPED])[0]),
         )
     elif fact.confidence == "stated" and not any(each.stated for each in findings):
-        rule = "subject" if person else "first_person"
+        rule: Rule = "subject" if person else "first_person"
         evidence.refuse(
             fact.key,
             fact.value,

@@ -111,11 +111,9 @@ def pet_misfit(parse: Parse, words: range, stated: bool) -> str | None:
             break
     link = text.before(words.start, "determiner", "modifier", "age", "animal", "genitive")
     served = text.has(link, "for") and text.has(words.stop, "cue", "animal", "size", "modifier")
-    return (
-        None
-        if served or text.has(link - text.has(link, "of"), "supply")
-        else "nothing for the animal was searched for"
-    )
+    # "cage liner guinea pig", "comida de perro"
+    supplied = any(text.has(at, "supply") for at in (link, link - text.has(link, "of", "accessory")))
+    return None if served or supplied else "nothing for the animal was searched for"
 
 
 def type_misfit(parse: Parse, words: range, stated: bool, part: str) -> str | None:

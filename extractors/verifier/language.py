@@ -17,8 +17,13 @@ def _markers() -> Lexicon:
 
 
 def _in_other_script(word: str) -> bool:
-    # One letter is a symbol: "10 µf", "sony α7".
-    return len(word) > 1 and word.isalpha() and not unicodedata.name(word[0], "").startswith("LATIN")
+    # One letter is a symbol: the mu of a capacitor, the alpha of a camera.
+    return (
+        not word.isascii()
+        and len(word) > 1
+        and word.isalpha()
+        and not unicodedata.name(word[0], "").startswith("LATIN")
+    )
 
 
 def language_of(words: Sequence[str]) -> Language:

@@ -85,10 +85,8 @@ def _tag_ages(text: Text) -> None:
     for at in range(len(text.words)):
         if text.has(at, "period") and text.has(at - 1, "number") and at not in text.within_phrase:
             end = text.after(at, "period")
-            beside_a_person = text.has(text.before(at - 1, "of"), "relation", "audience") or text.has(
-                end, "audience"
-            )
-            if text.has(at, "old") or beside_a_person:
+            after_a_person = text.has(text.before(at - 1, "of"), "relation", "audience")
+            if text.has(at, "old") or after_a_person or text.has(end, "audience"):
                 text.tags[at - 1 : end] = [frozenset({"age"})] * (end - at + 1)
                 text.within_phrase.update(range(at, end))
 
@@ -110,11 +108,11 @@ def _lead(text: Text, start: int) -> int:
             while at in text.within_phrase:
                 at -= 1
             return at
-        if text.has(at, "cue", "relation", "audience", "gift", *_THINGS) and not text.has(
-            at, "verb", "modifier", "activity"
-        ):
-            break
-        if text.has(at, "verb") and not text.has(at - 1, "activity"):
+        describes = (
+            text.has(at - 1, "activity") if text.has(at, "verb") else text.has(at, "modifier", "activity")
+        )
+        # "my tennis playing dad" is one phrase.
+        if text.has(at, "cue", "relation", "audience", "gift", *_THINGS) and not describes:
             break
     return text.before(start, "modifier", "number") + 1
 
@@ -137,7 +135,10 @@ def _kind(text: Text, words: range, lead: int, gendered: bool) -> Kind | None:
             role.owned or not role.receives or text.has(words.stop, "device")
         )
         return None if thing and tags == {"age"} else "person"
-    if "audience" in tags:
+    # Nina is a name in English, and a girl in Spanish.
+    if "audience" in tags and (
+        len(words) > 1 or "name" not in tags or text.languages[text.message[lead]] == "spanish"
+    ):
         # "my baby registry" has no baby in it.
         theirs = role.owned and (
             role.whole or role.receives or text.words[words[-1]].endswith("s") or len(words) > 1
@@ -153,42 +154,37 @@ def _kind(text: Text, words: range, lead: int, gendered: bool) -> Kind | None:
 
 
 def _role(text: Text, words: range, lead: int) -> _Role:
-    end = words.stop
+    end, link = words.stop, lead - 1
+    if text.has(link, "and") and text.has(link - 1, "relation", "name"):
+        link = text.before(link, "relation", "name", "possessive")  # "for mom and dad"
+    receives = text.has(link, "for") or (text.has(link, "to") and text.around(lead, "gift"))
     whole = text.has(end, *_AFTER_A_NOUN)
-    # "for mom and dad"
-    link = (
-        lead - 1
-        if not (text.has(lead - 1, "and") and text.has(lead - 2, "relation", "name"))
-        else text.before(lead - 1, "relation", "name", "possessive")
-    )
+
+    # "my son's teacher" and "for me mum", but not "the time traveler's wife"
+    through_another = text.has(lead, "genitive") and text.has(lead - 1, "relation", "audience", "name")
+    dialect = text.has(lead - 1, "self") and text.has(lead - 2, "for")
+    counted = text.has(lead, "article", "number", "age")
+
     verb = text.after(end, "adverb", "negation", "planned")
+    transitive = text.has(verb, "have", "want") and text.has(verb + 1, "determiner", "want")
     genitive = text.has(end, "genitive")
     belonging = text.has(text.after(end + genitive, "modifier"), *_BELONGINGS)
     return _Role(
-        owned=text.has(lead, "possessive")
-        or (text.has(lead, "genitive") and text.has(lead - 1, "relation", "audience", "name"))
-        or (text.has(lead - 1, "self") and text.has(lead - 2, "for")),
-        had=whole
-        and text.has(text.before(lead, "adverb"), "have")
-        and text.has(lead, "article", "number", "age"),
-        receives=text.has(link, "for") or (text.has(link, "to") and text.around(lead, "gift")),
+        owned=text.has(lead, "possessive") or through_another or dialect,
+        had=whole and counted and text.has(text.before(lead, "adverb"), "have"),
+        receives=receives,
+        acts=text.has(lead - 1, "cue") and (text.has(verb, "third", "past") or transitive),
+        # Any two signs will do: "mom's ipad", "for mom's desk", "for moms ipad".
+        possesses=genitive + belonging + receives >= 2,
         whole=whole,
-        acts=text.has(lead - 1, "cue")
-        and (
-            text.has(verb, "third", "past")
-            or (text.has(verb, "have", "want") and text.has(verb + 1, "determiner", "want"))
-        ),
-        possesses=(
-            belonging and (genitive or (text.words[end - 1].endswith("s") and text.has(lead - 1, "for")))
-        )
-        or (genitive and text.has(lead - 1, "for")),
     )
 
 
 def _relation_kind(text: Text, words: range, role: _Role) -> Kind | None:
     """Stops "math teacher", and the brand in "toner for my brother printer" and "ink for brother lc203"."""
     end = words.stop
-    if text.has(words.start, "device") and text.around(end - 1, "printing"):
+    model_code = text.has(end + 1, "number") and not text.tags[end]
+    if text.has(words.start, "device") and (model_code or text.around(words.start, "printing")):
         return "person" if role.acts or text.has(end, "genitive") or (role.owned and role.whole) else None
     gifted = text.has(end, "gift", "occasion") or (
         role.whole and text.has(words.start - 1, "gift", "occasion")
@@ -244,26 +240,21 @@ def _resolve(text: Text, mentions: list[Mention]) -> list[Mention]:
         genders = [gender for gender in ("female", "male") if gender in tags]
         if "pronoun" in tags:
             mention.referent = last.get(genders[0] if genders else "any")
-            # "they are too small" is about the goods.
-            verb = text.after(mention.words.stop, "adverb")
-            if "anaphor" in tags and not (mention.referent and (mention.recipient or text.has(verb, "verb"))):
-                continue
+            acts = mention.recipient or text.has(text.after(mention.words.stop, "adverb"), "verb")
+            if "anaphor" in tags and not (mention.referent and acts):
+                continue  # "I love them" is about the goods.
         elif mention.kind != "shopper":
             for gender in [*(genders or ["female", "male"]), "any"]:
-                # In "my niece wants a dog shirt, she takes a 4", she is not the dog.
-                definite = (
-                    mention.kind == "person" or text.has(mention.lead, "possessive") or mention.recipient
-                )
-                rival = last.get(gender)
-                # In "my sister and my partner, she takes an 8", she is the sister.
-                surer = (
-                    rival
-                    and not genders
-                    and gender in text.tags_of(rival.words)
-                    and text.message[rival.lead] == text.message[mention.lead]
-                    and mention.kind == "person"
-                )
-                if not rival or (definite and not mention.aside and not surer):
+                if gender not in last or _displaces(text, mention, last[gender], gender):
                     last[gender] = mention
         kept.append(mention)
     return kept
+
+
+def _displaces(text: Text, mention: Mention, rival: Mention, gender: str) -> bool:
+    if mention.kind != "person":
+        # In "my niece wants a dog shirt, she takes a 4", she is not the dog.
+        return not mention.aside and (text.has(mention.lead, "possessive") or mention.recipient)
+    # In "my sister and my partner, she takes an 8", she is the sister.
+    surer = gender in text.tags_of(rival.words) - text.tags_of(mention.words)
+    return not mention.aside and not (surer and text.message[rival.lead] == text.message[mention.lead])

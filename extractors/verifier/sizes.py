@@ -39,17 +39,24 @@ class Sizes:
         spelled = value.isalpha() and text.has(words.start, "number") and not text.has(words.start, "anaphor")
         if not (spelled or (number and int(number[1]) <= largest) or (lettered and wanted == "garment")):
             return "it is not shaped like this kind of size"
-        unit = text.has(words.stop, "unit", "period", "age", "quote") and not text.has(words.stop, "shoes")
-        if (unit and not text.has(words.stop + 1, "size")) or text.has(words.start - 1, "price", "currency"):
+        if self._is_a_measure(words):
             return "it measures something else"
         if text.has(words.start - 1, "device") and not text.has(words.start - 1, "relation", "garment"):
             return "it is part of a model's name"
         goods = self._nearest_goods(words, wanted, stated, lettered)
         if goods is None and number and key == "shoeSize" and int(number[1]) in _WAISTS:
             return "it is not the size of shoes"
-        if not (stated if goods is None else text.has(goods, wanted)):
+        # An unlisted product "for men" or "women's" is worn, as a rule: "mens rain shell xl".
+        if not ((stated or text.around(words.start, "gender")) if goods is None else text.has(goods, wanted)):
             return f"it is not the size of {'shoes' if key == 'shoeSize' else 'clothes'}"
         return None if self._is_marked(words, stated, lettered) else "nothing marks it as a size"
+
+    def _is_a_measure(self, words: range) -> bool:
+        text, end = self.text, words.stop
+        # No unit follows in "size 11 feet" or "size 39 $300 max".
+        other_word = text.has(end, "shoes") or (text.has(end, "currency") and text.has(end + 1, "number"))
+        unit = text.has(end, "unit", "period", "age", "quote") and not other_word
+        return unit or text.has(words.start - 1, "price", "currency")
 
     def _nearest_goods(self, words: range, wanted: str, stated: bool, lettered: bool) -> int | None:
         text, frames = self.text, self.parse.frames

@@ -25,19 +25,8 @@ _STATED_BY: dict[ClaimKey, tuple[set[str], set[str]]] = {
 }
 _ENDS_AN_ITEM = ("cue", "skin", "hair", "shoes", "garment", "size", "fit", "dieting")
 # Words that only refine a search, so that a message with no others names no product.
-_REFINING = (
-    "cue",
-    "size",
-    "letter_size",
-    "number",
-    "fit",
-    "modifier",
-    "unit",
-    "gift",
-    "occasion",
-    "age",
-    "chat",
-)
+_REFINING = ("cue", "size", "letter_size", "number", "fit", "modifier", "unit", "age", "chat")
+_NEVER_A_PETS = ("pet", "owns", "activity", "brandLiked", "brandAvoided")
 
 
 class Owner(NamedTuple):
@@ -60,57 +49,37 @@ class Subjects:
     def __init__(self, parse: Parse, products: Collection[int]) -> None:
         """`products` are the messages in which the model found a product."""
         self.parse, self.text = parse, parse.text
-        text = self.text
-        anchors = [
-            each for each in parse.mentions if not each.aside and (each.kind != "shopper" or each.recipient)
+        self._anchors = _anchors(parse)
+        self._human_anchors = [each for each in self._anchors if each.who.kind != "pet"]
+        # For each message: whether it names no product of its own, and what it calls the shopper's.
+        self._refines = [
+            (bool(products) and number not in products) or self._only_refines(words)
+            for number, words in enumerate(self.text.bounds)
         ]
-        # A message that cannot be read may well say "for my brother".
-        anchors += [
-            Mention("unknown", words, words.start)
-            for words in text.bounds
-            if words and text.is_foreign(words.start)
-        ]
-        # "toddler boots for my son" are the son's.
-        named = {text.message[each.lead] for each in anchors if each.who.kind == "person"}
-        anchors = [each for each in anchors if each.kind != "child" or text.message[each.lead] not in named]
-        anchors.sort(key=lambda each: each.words.start)
-        self._anchors = {True: anchors, False: [each for each in anchors if each.who.kind != "pet"]}
-        self.refines = [
-            (bool(products) and number not in products) or self._refines(words)
-            for number, words in enumerate(text.bounds)
-        ]
-        """For each message, whether it names no product of its own."""
-        self._own = [self._claimed(words) for words in text.bounds]
+        self._own = [self._claimed(words) for words in self.text.bounds]
 
-    def _refines(self, words: range) -> bool:
+    def _only_refines(self, words: range) -> bool:
+        """Whether a message gets to "for ..." or to a statement before it names anything."""
         text = self.text
         for at in words:
             frame = self.parse.frames[at]
-            if (
-                text.is_foreign(at)
-                or text.has(at, "for", "fitting")
-                or (frame.subjects and frame.verb & {"be", "have", "wear", "eat"})
-            ):
+            states = frame.subjects and frame.verb & {"be", "have", "wear", "eat"}
+            if states or text.has(at, "for", "fitting") or text.is_foreign(at):
                 return True
             someone = at in self.parse.mention_at and not text.has(at, "animal")
-            if not (someone or text.has(at, *_REFINING)):
+            if not (someone or text.has(at, *_REFINING, "gift", "occasion")):
                 return False
         return True
 
     def _claimed(self, words: range) -> set[str]:
-        """The tags of what a message calls the shopper's own: "size" for "6 is my size"."""
-        text, claimed = self.text, set[str]()
-        for at in words:
-            mention = self.parse.mention_at.get(at)
-            if mention and mention.kind == "shopper" and not mention.aside:
-                claimed |= (
-                    {"size"}
-                    if mention.recipient
-                    else text.tags[text.after(at + 1, "modifier")]
-                    if text.has(at, "possessive")
-                    else set()
-                )
-        return claimed | (text.message_tags[text.message[words.start]] & {"own"})
+        """The tags of what a message calls the shopper's own: "size" for "6 is my size" and for "for me"."""
+        text, claimed = self.text, set(self.text.tags_of(words) & {"own"})
+        for mention in filter(None, map(self.parse.mention_at.get, words)):
+            if mention.kind == "shopper" and mention.recipient:
+                claimed.add("size")
+            elif mention.kind == "shopper" and not mention.aside and text.has(mention.lead, "possessive"):
+                claimed |= text.tags[text.after(mention.words.stop, "modifier")]
+        return claimed
 
     def owner(self, words: range, key: ClaimKey) -> Owner:
         """The nearest grammatical tie wins: a possessive, then the clause's subject, then a recipient.
@@ -133,20 +102,12 @@ class Subjects:
     def _possessed(self, words: range, key: ClaimKey) -> Owner | None:
         text, parse = self.text, self.parse
         described = parse.described.get(words.start)
-        if (
-            described
-            and described.kind != "child"
-            and (described.kind != "pet" or key not in ("pet", "owns"))
+        if described and (
+            described.kind == "person" or (described.kind == "pet" and key not in _NEVER_A_PETS)
         ):
             return Owner((described,), stated=described.kind == "person")
-        following = text.after(words.stop, "skin", "hair", "number")
-        if mention := self._mention_led_by(following + text.has(following, "of", "relative")):
-            if text.has(following, "of"):
-                return Owner((mention,), stated=True)  # "el iphone de mi hija"
-            if text.has(mention.words.stop, "have", "wear") and text.has(
-                text.after(mention.words.stop + 1, "adverb"), "stop", "comma"
-            ):
-                return Owner((mention,), stated=True)  # "the iphone my daughter has"
+        if later := self._later_possessor(words):
+            return Owner((later,), stated=True)
         mention = parse.mention_at.get(words.start)
         start = mention.words.start if mention and mention.kind == "pet" else words.start
         if text.has(noun := text.before(start, "adverb"), "skin", "hair", "dieting", "size"):
@@ -154,22 +115,33 @@ class Subjects:
         if key == "activity" and text.has(start - 1, "of"):
             start -= 2  # "mi clase de yoga"
         possessor = parse.possessor(start)
-        return Owner((possessor,), stated=self._is_possessed(words, key, possessor)) if possessor else None
+        if not possessor or parse.frames[start].verb >= {"have", "first", "handed"}:
+            return None  # "my brother gave me his xbox"
+        return Owner((possessor,), stated=self._is_possessed(words, key, possessor))
+
+    def _later_possessor(self, words: range) -> Mention | None:
+        """The owner in "el iphone de mi hija" and in "the iphone that my daughter has"."""
+        text = self.text
+        link = text.after(words.stop, "skin", "hair", "number")
+        lead = link + text.has(link, "of", "relative")
+        for mention in filter(None, map(self.parse.mention_at.get, range(lead, lead + 4))):
+            if mention.lead == lead and (mention.kind == "person" or text.has(lead, "nominative")):
+                verb = mention.words.stop
+                has_it = text.has(verb, "have", "wear") and text.has(
+                    text.after(verb + 1, "adverb"), "stop", "comma"
+                )
+                return mention if has_it or text.has(link, "of") else None
+        return None
 
     def _is_claimed(self, words: range, key: ClaimKey) -> bool:
         """First-person words that follow no pattern: "vegan here", "boots for me, size 7", "6 is my size"."""
         text, message = self.text, self.text.message[words.start]
         own = self._own[message]
-        if message + 1 < len(self._own) and self.refines[message + 1]:
+        if message + 1 < len(self._own) and self._refines[message + 1]:
             own = own | self._own[message + 1]
         noun = {"shoeSize": "size", "clothingSize": "size", "activity": "pursuit"}.get(key)
         labelled = text.has(text.after(words.stop, "skin", "hair", "audience", "kin"), "here")
         return labelled or noun in own or ("own" in own and key not in ("owns", "pet"))
-
-    def _mention_led_by(self, lead: int) -> Mention | None:
-        found = (self.parse.mention_at.get(at) for at in range(lead, lead + 4))
-        led = [each for each in found if each and each.lead == lead]
-        return led[-1] if led and (led[-1].kind == "person" or self.text.has(lead, "nominative")) else None
 
     def _receives(self, mention: Mention, words: range) -> bool:
         frames = self.parse.frames
@@ -195,9 +167,8 @@ class Subjects:
             return named or text.has(words.stop, "pursuit", "gear") or text.has(words.start - 2, "pursuit")
         if key in ("owns", "pet") and possessor.kind == "shopper" and text.has(possessor.lead - 1, "edge"):
             # A query that opens with "my" and an unknown noun is a title, as a rule: "my fairy garden".
-            return bool(text.tags_of(words) & {"device", "animal"}) or text.has(
-                words.stop, "verb", "gone", "over"
-            )
+            listed = text.tags_of(words) & {"device", "animal"}
+            return bool(listed) or text.has(words.stop, "verb", "gone", "over")
         return True
 
     def _states(self, frame: Frame, words: range, key: ClaimKey) -> bool:
@@ -220,9 +191,8 @@ class Subjects:
                     or text.has(words.stop, "here", "relation")
                 )
 
-            if text.has(words.stop, "accessory" if key == "owns" else "supply") and not text.has(
-                words.stop, "cue"
-            ):
+            goods = "accessory" if key == "owns" else "supply"
+            if text.has(words.stop, goods) and not text.has(words.stop, "cue"):
                 return False  # "I bought a dog bed"
         # "I have a dog, iphone 13 case" goes on with a search, and "I have a dog, two cats" with a list.
         if frame.inherited and not text.has(text.after(words.stop, "skin_type", "hair_type"), *_ENDS_AN_ITEM):
@@ -232,36 +202,46 @@ class Subjects:
     def _nearby(self, words: range, key: ClaimKey) -> Owner:
         """Stops "boots size 11", then "for my brother", from giving the shopper a size."""
         text, frames = self.text, self.parse.frames
-        anchors = self._anchors[key not in ("pet", "owns", "activity", "brandLiked", "brandAvoided")]
+        anchors = self._human_anchors if key in _NEVER_A_PETS else self._anchors
         place = bisect_left(anchors, words.start, key=lambda each: each.words.start)
         earlier = anchors[place - 1] if place else None
         later = next((each for each in anchors[place : place + 4] if each.words.start >= words.stop), None)
-        clause, message = frames[words.start].clause, text.message[words.start]
-        # "size 9 for me size 11 for him" names each after the size, and "for me size 9 for him size 11" before.
-        fronted = earlier and (not earlier.recipient or text.has(earlier.lead - 2, "cue"))
-        for each in (
-            (earlier, later)
-            if fronted and not (later and later.recipient and not earlier.recipient)
-            else (later, earlier)
-        ):
-            if each and frames[each.lead].clause == clause:
-                return Owner((each,))
+        message = text.message[words.start]
+        in_clause = [
+            each
+            for each in (earlier, later)
+            if each and frames[each.lead].clause == frames[words.start].clause
+        ]
+        if in_clause:
+            # The size comes first in "size 9 for me size 11 for him", and last in "for me 9 for him 11".
+            fronted = in_clause[0].recipient and text.has(in_clause[0].lead - 2, "cue")
+            return Owner((in_clause[0 if fronted or not in_clause[-1].recipient else -1],))
         for each in (earlier, later):
             if each and text.message[each.lead] == message:
                 return Owner((each,))
-        if later and all(self.refines[message + 1 : text.message[later.lead] + 1]):
+        if later and all(self._refines[message + 1 : text.message[later.lead] + 1]):
             return Owner((later,))
-        if earlier:
-            theirs = text.bounds[text.message[earlier.lead]]
-            goes_on = (
-                (key.endswith("Size") and earlier.who.kind != "pet")
-                or all(self.refines[text.message[earlier.lead] + 1 : message + 1])
-                or self.refines[text.message[earlier.lead]]
-                or text.around(earlier.lead, "gift")
-                or text.words[words.start] in self._words_of(theirs)
-            )
-            return Owner((earlier,), shared=not goes_on)
-        return Owner()
+        return Owner((earlier,), shared=not self._still_about(earlier, words, key)) if earlier else Owner()
 
-    def _words_of(self, words: range) -> list[str]:
-        return self.text.words[words.start : words.stop]
+    def _still_about(self, earlier: Mention, words: range, key: ClaimKey) -> bool:
+        """After "boots for my son", "sandals size 4" may well be his too, where "dog food" need not be."""
+        text, theirs = self.text, self.text.message[earlier.lead]
+        return (
+            (key.endswith("Size") and earlier.who.kind != "pet")
+            or all(self._refines[theirs + 1 : text.message[words.start] + 1])
+            or self._refines[theirs]
+            or text.around(earlier.lead, "gift")
+            or text.is_in(theirs, text.words[words.start])
+        )
+
+
+def _anchors(parse: Parse) -> list[Mention]:
+    """The mentions, in order, that a value with no owner of its own can fall to."""
+    text = parse.text
+    found = [each for each in parse.mentions if not each.aside and (each.kind != "shopper" or each.recipient)]
+    # "toddler boots for my son" are the son's.
+    named = {text.message[each.lead] for each in found if each.who.kind == "person"}
+    found = [each for each in found if each.kind != "child" or text.message[each.lead] not in named]
+    # A message that cannot be read may well say "for my brother".
+    found += [Mention("unknown", words, words.start) for words in text.bounds if text.is_foreign(words.start)]
+    return sorted(found, key=lambda each: each.words.start)

@@ -1,5 +1,6 @@
 """A session as one row of tagged words, in which values can be found again."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cache
 
@@ -17,30 +18,24 @@ _MARKS = {
 _NUMBER = frozenset({"number"})
 _IS = frozenset({"cue", "verb", "be", "third"})
 # How far a rule looks from a word. It keeps the work linear in a message with no punctuation.
-REACH = 8
+_REACH = 8
 
 
 @cache
-def _nouns() -> Lexicon:
-    return Lexicon.of("people", "things", "idioms", plurals=True)
-
-
-@cache
-def _lexicon(spanish: bool) -> Lexicon:
-    """Shoppers mix the two languages, so both apply; the message's own decides what "son" or "no" means."""
-    other, own = (
-        Lexicon.of(name).phrases for name in (("english", "spanish") if spanish else ("spanish", "english"))
-    )
-    phrases = dict(_nouns().phrases)
-    for phrase, tags in {**other, **own}.items():
-        if phrase in own or phrase not in phrases:
-            # "next" and "favorite" stand inside a noun phrase, where other cues end one.
-            phrases[phrase] = (
-                phrases.get(phrase, frozenset()) | tags | ({"cue"} if "modifier" not in tags else set())
-            )
-    if spanish:
-        phrases["son",] = own["son",] | {"cue"}
+def _lexicon(language: Language) -> Lexicon:
+    """Shoppers mix the two languages, so both apply; the message's own decides what "no" or "he" means."""
+    nouns = Lexicon.of("people", "things", "idioms", plurals=True).phrases
+    own, other = (_cues(name) for name in sorted(("english", "spanish"), key=lambda name: name != language))
+    phrases = {**other, **nouns} | {phrase: nouns.get(phrase, frozenset()) | own[phrase] for phrase in own}
+    if language == "spanish":
+        phrases["son",] = own["son",]  # "they are", and nobody's child
     return Lexicon(phrases)
+
+
+def _cues(name: str) -> dict[tuple[str, ...], frozenset[str]]:
+    # "next" and "favorite" stand inside a noun phrase, where every other cue ends one.
+    phrases = Lexicon.of(name).phrases
+    return {phrase: tags if "modifier" in tags else tags | {"cue"} for phrase, tags in phrases.items()}
 
 
 class Text:
@@ -69,7 +64,7 @@ class Text:
         self.bounds.append(range(first, first + len(tokens)))
         self.tokens += [*tokens, Token("", 0, 0, False)]
         self.message += [number] * (len(tokens) + 1)
-        for phrase, tags in _lexicon(self.languages[-1] == "spanish").scan(words):
+        for phrase, tags in _lexicon("spanish" if self.languages[-1] == "spanish" else "english").scan(words):
             self.tags += [tags] * len(phrase) if len(phrase) > 1 else [self._word_tags(len(self.tags), tags)]
             self.within_phrase.update(first + at for at in phrase[1:])
         self.tags.append(_EDGE)
@@ -82,11 +77,7 @@ class Text:
         if token.word[:1].isdigit():
             return _NUMBER
         in_a_code = (token.glued and before.word.isdigit()) or (after.glued and after.word.isdigit())
-        prefix = (
-            token.word == "i"
-            and self.session[self.message[at]].startswith("-", token.end)
-            and after.start == token.end + 1
-        )
+        prefix = token.word == "i" and self.session[self.message[at]].startswith("-", token.end)
         if (in_a_code or prefix) and "cue" in listed:
             return frozenset()  # No article in "galaxy a15", and no shopper in "roomba i7" or "i-blason".
         return listed or _MARKS.get(token.word[:1], listed)
@@ -118,18 +109,30 @@ class Text:
 
     def before(self, at: int, *skipped: str) -> int:
         """The nearest earlier word that has none of these tags."""
-        return next((i for i in range(at - 1, at - REACH, -1) if not self.has(i, *skipped)), at - REACH)
+        limit = max(at - _REACH, 0)
+        at -= 1
+        while at > limit and not self.tags[at].isdisjoint(skipped):
+            at -= 1
+        return at
 
     def after(self, at: int, *skipped: str) -> int:
         """The first word from here on that has none of these tags."""
-        return next((i for i in range(at, at + REACH) if not self.has(i, *skipped)), at + REACH)
+        limit = min(at + _REACH, len(self.tags) - 1)
+        while at < limit and not self.tags[at].isdisjoint(skipped):
+            at += 1
+        return at
+
+    def is_in(self, message: int, word: str) -> bool:
+        """Whether a message holds this word."""
+        places, bounds = self._places[word], self.bounds[message]
+        return bisect_left(places, bounds.start) < bisect_left(places, bounds.stop)
 
     def is_foreign(self, at: int) -> bool:
         """Whether this word's message is in a language with no cues."""
         return self.languages[self.message[at]] == "other"
 
     def find(self, value: str) -> list[range]:
-        """Rule `typed`: where a value stands on word boundaries. "men" is not in "women", nor "xl" in "2xl"."""
+        """Rule `typed`: a value's places on word boundaries. "men" is not in "women", nor "xl" in "2xl"."""
         wanted = list(split(value))
         if not any(word[:1].isalnum() for word in wanted):
             return []

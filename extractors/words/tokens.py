@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 from typing import NamedTuple
 
 # Accents typed as marks of their own, soft hyphens and zero-width characters do not end a word.
@@ -41,17 +40,18 @@ class Token(NamedTuple):
     glued: bool
 
 
-@lru_cache(maxsize=4096)
 def _spell(typed: str) -> tuple[str, ...]:
-    word = _MARKS.sub("", unicodedata.normalize("NFKD", typed.translate(_PLAIN)).casefold())
-    for ending, full in _ENDINGS.items():
-        if word.endswith(ending) and word not in _CONTRACTIONS:
-            return word.removesuffix(ending), full
+    word = typed.lower()
+    if not (word.isascii() and word.isalnum()):
+        word = _MARKS.sub("", unicodedata.normalize("NFKD", typed.translate(_PLAIN)).casefold())
+        for ending, full in _ENDINGS.items():
+            if word.endswith(ending) and word not in _CONTRACTIONS:
+                return word.removesuffix(ending), full
     return _CONTRACTIONS.get(word, (word,))
 
 
 def tokenize(text: str) -> list[Token]:
-    """Case and accents are folded and contractions spelled out, so "Don’t" and "dont" both give do, not."""
+    """Case and accents are folded and contractions spelled out, so "Don't" and "dont" both give do, not."""
     tokens: list[Token] = []
     word_end = -1
     for match in _TOKEN.finditer(text):

@@ -1,5 +1,6 @@
 """Sensitive words reach the quarantine and nothing else, whatever a model returns."""
 
+from random import Random
 from typing import get_args
 
 import pytest
@@ -91,41 +92,38 @@ def test_invented_sensitive_value_is_withheld_from_its_drop():
 
 LISTED = ["insulin", "Diabetes", "pregnant", "HALAL", "gay", "embarazada", "bankruptcy", "wheelchair"]
 FLAGGED = "zorbitol"
-PLAIN = """I my for she is have wear a not and , . " 's niece mom 7 year old size 9 xl boots kindle case dog food
-vegan oily skin sold only buy Nike play tennis İ para mi hija thanks if"""
-WORDS = st.sampled_from([*LISTED, FLAGGED, *PLAIN.split()])
+PLAIN = """I|I have|I wear a|I'm|my|for my|she|is|not|and|,|.|"|wife's|niece|mom|7 year old|size 9|xl|boots
+|kindle|case|dog|food|vegan|oily skin|sold|it|only buy|Nike|play tennis|İ|para mi hija|thanks|if|pour mon"""
+PHRASES = [*LISTED, FLAGGED, *map(str.strip, PLAIN.split("|"))]
 
 
-@st.composite
-def sessions_with_any_reading(draw):
-    messages = draw(st.lists(st.lists(WORDS, min_size=1, max_size=9), min_size=1, max_size=3))
-    runs = [" ".join(words[at : at + n]) for words in messages for at in range(len(words)) for n in (1, 2, 3)]
-    value = st.sampled_from([*runs, "tesla", "insulin pump", f"{FLAGGED} tablets", "", "4"])
-    some = st.lists(value, max_size=2)
-    fact = st.builds(
-        Fact,
-        key=st.sampled_from(get_args(FactKey)),
-        value=value,
-        confidence=st.just("stated"),
-        retracted=st.booleans(),
-    )
-    intent = st.builds(
-        Intent,
-        product=value,
-        attributes=some,
-        brands_avoided=some,
-        fits=some,
-        budget=value,
-        person=value,
-        **{"for": st.sampled_from(["shopper", "someone_else"])},
-    )
-    reading = Reading(
-        intents=draw(st.lists(intent, max_size=2)),
-        shopper_facts=draw(st.lists(fact, max_size=6)),
-        people=draw(st.lists(st.builds(Person, person=value, facts=st.lists(fact, max_size=3)), max_size=2)),
+def session_with_any_reading(random):
+    session = [" ".join(random.choices(PHRASES, k=random.randint(0, 7))) for _ in range(random.randint(1, 3))]
+    words = " ".join(session).split()
+    runs = [" ".join(words[at : at + length]) for at in range(len(words)) for length in (1, 1, 2, 3)]
+    values = [*runs, "tesla", "insulin pump", f"{FLAGGED} tablets", "", "4"]
+
+    def some(most):
+        return random.choices(values, k=random.randint(0, most))
+
+    def some_facts():
+        return [
+            Fact(key=key, value=value, confidence="stated", retracted=random.random() < 0.2)
+            for key in get_args(FactKey)
+            for value in some(2)
+        ]
+
+    def intent(product):
+        details = {field: some(1) for field in ("attributes", "colors", "brands_avoided", "fits")}
+        recipient = random.choice(["shopper", "someone_else"])
+        return Intent(product=product, for_=recipient, person=random.choice(values), **details)
+
+    return session, Reading(
+        intents=[intent(product) for product in some(2)],
+        shopper_facts=some_facts(),
+        people=[Person(person=label, facts=some_facts()) for label in some(3)],
         sensitive=[Sensitive(topic="health", value=FLAGGED)],
     )
-    return [" ".join(words) for words in messages], reading
 
 
 def spans(node):
@@ -137,9 +135,9 @@ def spans(node):
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(sessions_with_any_reading())
-def test_whatever_a_model_returns_only_typed_harmless_words_survive(case):
-    session, reading = case
+@given(st.integers())
+def test_whatever_a_model_returns_only_typed_harmless_words_survive(seed):
+    session, reading = session_with_any_reading(Random(seed))
 
     verified = verify(reading, session, "any")
 
