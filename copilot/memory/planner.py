@@ -1,0 +1,132 @@
+"""Decides which remembered facts may fill the gaps of a search. In doubt it gives none."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from copilot.memory.departments import DEPARTMENTS, Department, department_of, phrases, size_system
+from copilot.memory.recipient import for_someone_else
+from copilot.memory.slots import Slot, filled, open_slots, says_changed
+from copilot.memory.wording import Wording
+from ledger.ids import fact_id
+from ledger.spelling import covers
+from schemas.base import Shape
+from schemas.profile import LedgerFact, Profile
+
+Reason = Literal[
+    "off",
+    "shadow",
+    "control",
+    "guest",
+    "ledger_unavailable",
+    "no_profile",
+    "language",
+    "someone_else",
+    "no_slot",
+    "conversation_wins",
+    "no_fact",
+    "ambiguous",
+]
+REPLACED_AFTER = timedelta(days=7)
+"""Two phones that were both mentioned within this time may both be in use."""
+
+
+class Hint(Shape):
+    """A remembered value by which results may be reordered. `brandAvoided` moves a product down."""
+
+    fact_id: str
+    key: str
+    value: str
+
+
+class Plan(Shape):
+    """`withheld` says why a gap was left as it is."""
+
+    hints: list[Hint] = []
+    withheld: list[Reason] = []
+
+
+def plan(
+    profile: Profile | None, query: str, conversation: Sequence[str] = (), *, now: datetime | None = None
+) -> Plan:
+    """`conversation` holds the earlier messages, oldest first. `now`, for expiry, defaults to the clock."""
+    if profile is None:
+        return Plan(withheld=["no_profile"])
+    messages = [Wording.of(text) for text in (*conversation, query)]
+    # In French, nothing would show that "pour ma fille" names a daughter.
+    if any(message.language == "other" for message in messages):
+        return Plan(withheld=["language"])
+    if for_someone_else(messages):
+        return Plan(withheld=["someone_else"])
+    if not (slots := open_slots(messages)):
+        return Plan(withheld=["no_slot"])
+    if says_changed(messages):
+        return Plan(withheld=["conversation_wins"])
+
+    now = now or datetime.now(UTC)
+    facts = [fact for fact in profile.ledger.facts if fact.expires_at > now]
+    hints: list[Hint] = []
+    withheld: list[Reason] = []
+    for slot in slots:
+        found = "conversation_wins" if filled(slot, messages) else _fill(slot, facts)
+        if isinstance(found, list):
+            hints += [Hint(fact_id=fact.id, key=fact.key, value=fact.value) for fact in found]
+        else:
+            withheld.append(found)
+    if "conversation_wins" not in withheld:
+        hints += _brands(profile, slots, messages)
+    return Plan(hints=list(dict.fromkeys(hints)), withheld=list(dict.fromkeys(withheld)))
+
+
+def _fill(slot: Slot, facts: list[LedgerFact]) -> list[LedgerFact] | Reason:
+    suited = {department: found for department in slot if (found := _suited(department, facts))}
+    if not suited:
+        return "no_fact"
+    # "charger", from someone with a phone and a laptop.
+    if len(suited) > 1:
+        return "ambiguous"
+    [(department, found)] = suited.items()
+    if department.several or len(found) == 1:
+        return found
+    newest, runner_up, *_ = sorted(found, key=lambda fact: fact.last_seen_at, reverse=True)
+    if department.newest and newest.last_seen_at - runner_up.last_seen_at > REPLACED_AFTER:
+        return [newest]
+    return "ambiguous"
+
+
+def _suited(department: Department, facts: list[LedgerFact]) -> list[LedgerFact]:
+    found = [fact for fact in facts if fact.key == department.key]
+    for system in department.sizes:
+        if sized := [fact for fact in found if size_system(fact.normalized) == system]:
+            return sized
+    if department.sizes:
+        return []
+    if department.names:
+        found = [fact for fact in found if department_of(fact.key, fact.normalized) is department]
+    # "iphone" beside "iphone 17" is one phone.
+    return [
+        fact
+        for fact in found
+        if not any(other is not fact and covers(fact.normalized, other.normalized) for other in found)
+    ]
+
+
+def _brands(profile: Profile, slots: list[Slot], messages: list[Wording]) -> list[Hint]:
+    """None once a brand is typed, and none for a brand that is known to make other things."""
+    brands = profile.ledger.brands
+    remembered = [("brandLiked", name) for name in brands.liked] + [
+        ("brandAvoided", name) for name in brands.avoided
+    ]
+    if any(
+        message.has("brands", "device") or any(message.holds(name) for _, name in remembered)
+        for message in messages
+    ):
+        return []
+    wanted = {department for slot in slots for department in slot}
+    hints = []
+    for key, name in remembered:
+        tags = phrases().at(words, 0)[1] if (words := Wording.of(name).words) else frozenset()
+        makes = {department for department in DEPARTMENTS if f"brands:{department.name}" in tags}
+        if makes & wanted or not makes:
+            hints.append(Hint(fact_id=fact_id(profile.shopper_id, None, key, name), key=key, value=name))
+    return hints

@@ -1,0 +1,96 @@
+"""What stands behind `POST /v1/hints`: the arm, one quick read of Redis, the plan and its exposure."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated
+from uuid import uuid4
+
+from pydantic import Field, ValidationError
+from redis.exceptions import RedisError
+
+from copilot.memory.exposures import Exposure
+from copilot.memory.planner import Hint, Reason, plan
+from copilot.memory.rollout import Arm, Rollout
+from ledger.ids import digest
+from ledger.table import Table
+from schemas.base import Shape
+from schemas.events import MAX_TEXT, OptionalId
+from schemas.profile import Profile
+
+MAX_CONVERSATION = 200
+TIMEOUT_SECONDS = 0.1
+
+_Text = Annotated[str, Field(max_length=MAX_TEXT)]
+
+
+class HintsRequest(Shape):
+    """One search."""
+
+    shopper_id: OptionalId = Field(None, description="Absent for a guest, who gets no hints.")
+    query: _Text
+    conversation: list[_Text] | None = Field(
+        None, max_length=MAX_CONVERSATION, description="The shopper's earlier messages, oldest first."
+    )
+    query_id: OptionalId = Field(None, description="Your id for this search. Without one, we make one.")
+
+
+class HintsResponse(Shape):
+    """Hints may reorder results, and must never filter them."""
+
+    arm: Arm
+    hints: list[Hint] = []
+    withheld: list[Reason] = []
+    query_id: str = Field(description="Log it with this search's clicks and saves.")
+
+
+class HintService:
+    def __init__(
+        self,
+        table: Table,
+        rollout: Rollout | None = None,
+        log: Callable[[Exposure], None] | None = None,
+        *,
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> None:
+        """Off without a `rollout`. After `timeout` seconds of waiting for Redis, a search goes on plain."""
+        self.rollout = rollout or Rollout()
+        self._table = table
+        self._log = log
+        self._timeout = timeout
+
+    async def hints(self, request: HintsRequest) -> HintsResponse:
+        """It does not fail where Redis does."""
+        return (await self.consult(request))[0]
+
+    async def consult(self, request: HintsRequest) -> tuple[HintsResponse, Profile | None]:
+        """The answer, and in the arm `on` the profile too, for a search that does its own planning."""
+        shopper_id, query_id = request.shopper_id, request.query_id or uuid4().hex
+        arm = self.rollout.arm(shopper_id)
+        if shopper_id is None or arm == "off":
+            reason: Reason = "off" if self.rollout.others == "off" else "guest"
+            return HintsResponse(arm=arm, withheld=[reason], query_id=query_id), None
+        # Every arm does the same work, so that they differ in their hints alone, and not in speed.
+        now = datetime.now(UTC)
+        failures: list[Reason] = []
+        try:
+            async with asyncio.timeout(self._timeout):
+                profile = await self._table.profile(shopper_id)
+        except (TimeoutError, RedisError, ValidationError):
+            profile, failures = None, ["ledger_unavailable"]
+        planned = plan(profile, request.query, request.conversation or (), now=now)
+        if self._log:
+            self._log(
+                Exposure(
+                    query_id=query_id,
+                    shopper=digest("exposure", shopper_id),
+                    arm=arm,
+                    has_hint=bool(planned.hints),
+                    share=self.rollout.share,
+                    at=now,
+                )
+            )
+        if arm != "on":
+            return HintsResponse(arm=arm, withheld=[arm, *failures], query_id=query_id), None
+        withheld = failures or planned.withheld
+        return HintsResponse(arm=arm, hints=planned.hints, withheld=withheld, query_id=query_id), profile

@@ -1,0 +1,73 @@
+"""A message as a row of known and unknown phrases."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extractOne
+
+from copilot.memory.departments import phrases
+from extractors.verifier.language import Language, language_of
+from extractors.words import split
+
+_WARNINGS = frozenset({"person", "gift", "device"})
+
+
+class Term(NamedTuple):
+    """An unknown word has no tags."""
+
+    text: str
+    tags: frozenset[str]
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+
+EDGE = Term("", frozenset({"stop"}))
+
+
+@dataclass(frozen=True)
+class Wording:
+    words: tuple[str, ...]
+    terms: list[Term]
+    tags: frozenset[str]
+    language: Language
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        words = split(text)
+        terms = []
+        for span, tags in phrases().scan(words):
+            typed = " ".join(words[span.start : span.stop])
+            terms.append(Term(typed, tags or _guess(typed)))
+        return cls(words, terms, frozenset().union(*(term.tags for term in terms)), language_of(words))
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+    def holds(self, phrase: str) -> bool:
+        return f" {' '.join(split(phrase))} " in f" {' '.join(self.words)} "
+
+    def at(self, place: int) -> Term:
+        return self.terms[place] if 0 <= place < len(self.terms) else EDGE
+
+
+def _guess(word: str) -> frozenset[str]:
+    """A typo counts only where it withholds memory: "todler boots", "iphoen case"."""
+    if word[0].isdigit():
+        return frozenset({"number"})
+    near = len(word) > 4 and extractOne(
+        word, _warning_words().get(word[0], ()), scorer=OSA.distance, score_cutoff=1
+    )
+    return phrases().phrases[near[0],] & _WARNINGS if near else frozenset()
+
+
+@cache
+def _warning_words() -> dict[str, list[str]]:
+    by_initial = defaultdict(list)
+    for (word, *rest), tags in phrases().phrases.items():
+        if not rest and len(word) > 4 and tags & _WARNINGS:
+            by_initial[word[0]].append(word)
+    return by_initial
