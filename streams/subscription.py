@@ -127,6 +127,8 @@ class Subscription:
             self._cluster.group(self._agent.name),
             **self._cluster.faust_arguments(),
             loop=asyncio.get_running_loop(),
+            # Faust lets variables such as Celery's BROKER_URL override its arguments.
+            env={},
             # A record that a Faust codec cannot decode is skipped without a trace.
             key_serializer="raw",
             value_serializer="raw",

@@ -79,7 +79,7 @@ def command(
 
     Start as many as you like: Kafka shares the work among them. Logs are JSON lines on stderr.
     """
-    asyncio.run(work(kafka, redis, partial(model.open, "qwen3"), worker, feed, policy))
+    asyncio.run(work(kafka, redis, partial(model.open, "qwen3", announce=False), worker, feed, policy))
 
 
 async def work(

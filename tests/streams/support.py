@@ -1,0 +1,109 @@
+"""What the stream tests and the fault suite share."""
+
+import asyncio
+import inspect
+import uuid
+from datetime import UTC, datetime, timedelta
+from time import monotonic
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.consumer.group_coordinator import GroupCoordinator
+
+from extractors.extractor import Extractor
+from extractors.reader import Unreadable
+from ledger.history import History
+from schemas.events import Message
+from streams.cluster import Cluster
+from streams.metrics import REGISTRY
+from streams.records import scan
+
+PATIENCE = 120
+
+
+def new_cluster(brokers):
+    return Cluster(brokers, topic_prefix=f"test-{uuid.uuid4().hex[:8]}.", partitions=4)
+
+
+def suit_the_mock_broker(patch):
+    """Work around librdkafka's cluster. `patch` is `setattr`, or pytest's."""
+    assign, construct = GroupCoordinator._perform_assignment, AIOKafkaConsumer.__init__
+
+    async def late_assignment(self, response):
+        # It refuses a follower's SyncGroup that comes after the leader's.
+        if len(response.members) > 1:
+            await asyncio.sleep(0.5)
+        return await assign(self, response)
+
+    def short_fetches(self, *topics, **options):
+        # It sits out a fetch's whole wait, also when a record arrives meanwhile.
+        construct(self, *topics, **options | {"fetch_max_wait_ms": 100})
+
+    patch(GroupCoordinator, "_perform_assignment", late_assignment)
+    patch(AIOKafkaConsumer, "__init__", short_fetches)
+
+
+def ago(**period):
+    return datetime.now(UTC) - timedelta(**period)
+
+
+def search(shopper, text, session="s1", at=None):
+    return Message(shopper_id=shopper, session_id=session, text=text, at=at or ago(hours=1))
+
+
+async def until(condition, seconds=PATIENCE):
+    """Wait for a function, or a coroutine function, to return something true."""
+    deadline = monotonic() + seconds
+    while True:
+        result = condition()
+        if result := await result if inspect.isawaitable(result) else result:
+            return result
+        assert monotonic() < deadline, f"still false after {seconds} s"
+        await asyncio.sleep(0.1)
+
+
+def metric(name, **labels):
+    return REGISTRY.get_sample_value(f"shopper_ledger_{name}", labels) or 0
+
+
+async def records(cluster, topic):
+    return [record async for batch in scan(cluster, topic) for record in batch]
+
+
+async def committed(cluster):
+    """How many records of the input the window's group has committed."""
+    partitions = [TopicPartition(cluster.messages_topic, number) for number in range(cluster.partitions)]
+    async with cluster.admin() as admin:
+        offsets = await admin.list_consumer_group_offsets(cluster.group("window"), partitions=partitions)
+    return sum(max(entry.offset, 0) for entry in offsets.values())
+
+
+async def redis_dump(redis):
+    """Every key and value, as one string."""
+    readers = {
+        b"string": redis.get,
+        b"hash": redis.hgetall,
+        b"set": redis.smembers,
+        b"zset": lambda key: redis.zrange(key, 0, -1),
+        b"none": redis.get,
+    }
+    return repr([(key, await readers[await redis.type(key)](key)) async for key in redis.scan_iter()])
+
+
+def comparable(profile):
+    """All of a profile but the time of its last reading."""
+    return profile.model_dump(mode="json", exclude={"stats": {"last_run_at"}})
+
+
+def fault_free(events, reader):
+    """Each shopper's profile with no Kafka, no Redis and no fault."""
+    now, extractor, histories = datetime.now(UTC), Extractor(reader), {}
+    for event in sorted(events, key=lambda event: isinstance(event, Message)):
+        history = histories.setdefault(event.shopper_id, History(event.shopper_id))
+        (history.add if isinstance(event, Message) else history.apply)(event, now)
+    for history in histories.values():
+        segments = history.unread(now)
+        results = extractor.extract([segment.texts for segment in segments])
+        pairs = zip(segments, results, strict=True)
+        history.record({s.id: None if isinstance(r, Unreadable) else r for s, r in pairs}, now)
+    profiles = {shopper: history.profile(now) for shopper, history in histories.items()}
+    return {shopper: comparable(profile) for shopper, profile in profiles.items() if profile}

@@ -1,0 +1,80 @@
+"""The whole worker in this process: Faust, consumer groups and timers."""
+
+import asyncio
+import logging
+import threading
+from dataclasses import replace
+
+import confluent_kafka
+import pytest
+
+from schemas.events import Erase
+from streams.window import OnlyDeadLetters
+from streams.worker import Options, running
+from tests.scripted import ScriptedReader
+from tests.streams.support import ago, committed, metric, records, redis_dump, search, until
+
+
+async def test_erase_during_a_model_call_then_a_replay_leaves_no_word_anywhere(
+    cluster, quick_table, publisher, caplog
+):
+    entered, released = threading.Event(), threading.Event()
+
+    class Held(ScriptedReader):
+        def read(self, sessions):
+            entered.set()
+            assert released.wait(60)
+            return super().read(sessions)
+
+    caplog.set_level(logging.DEBUG, "streams")
+    reader = Held({"case for my Pixel 8": "Product case Said Own pixel 8", "my Kindle": "Said Own kindle"})
+    await publisher.publish([search("u1", "case for my Pixel 8")])
+    async with running(cluster, quick_table, reader) as worker:
+        await until(entered.is_set)
+        await publisher.submit(Erase(shopper_id="u1"), quick_table)
+        released.set()
+        await until(lambda: reader.sessions)
+        erased = metric("events_total", outcome="erased")
+        async with running(
+            replace(cluster, group_id="replay"), quick_table, None, Options("window")
+        ) as replay:
+            await replay.drained()
+        assert metric("events_total", outcome="erased") == erased + 1
+        ours = (cluster.commands_topic, cluster.ready_topic, cluster.dead_letters_topic)
+        topics = [(r.key, r.value) for topic in ours for r in await records(cluster, topic)]
+        everything = f"{await redis_dump(quick_table.redis)} {topics} {[vars(r) for r in caplog.records]}"
+        assert "pixel" not in everything.lower()
+        assert await quick_table.profile("u1") is None
+
+        await publisher.publish([search("u1", "my Kindle", at=ago(seconds=0))])
+        await worker.drained()
+    assert [fact.value for fact in (await quick_table.profile("u1")).ledger.facts] == ["kindle"]
+
+
+async def test_bad_deploy_stops_without_committing_and_the_next_one_loses_nothing(
+    cluster, quick_table, publisher
+):
+    def broken(raw):
+        raise ValueError("text: is missing")
+
+    codecs = ["none", "gzip", "snappy", "lz4", "zstd"]
+    for codec in codecs:
+        with confluent_kafka.Producer(
+            {"bootstrap.servers": cluster.brokers, "compression.type": codec}
+        ) as shop:
+            for number in range(4):
+                event = search(f"{codec}{number}", "lamp " * 50).model_dump_json()
+                shop.produce(cluster.messages_topic, event, key=b"\xff wrong" if number else None)
+    options = Options("window", dead_letter_run=20, dead_letter_seconds=0.5)
+    with pytest.raises(OnlyDeadLetters):
+        async with running(cluster, quick_table, None, replace(options, session_timeout=6), decode=broken):
+            await asyncio.sleep(120)
+    assert await committed(cluster) == 0
+
+    async with running(cluster, quick_table, None, replace(options, session_timeout=6)):
+
+        async def all_committed():
+            return await committed(cluster) == 20
+
+        await until(all_committed)
+    assert (await quick_table.backlog.status(ago(seconds=0))).unread_shoppers == 20
