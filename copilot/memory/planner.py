@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from copilot.memory.departments import DEPARTMENTS, Department, department_of, phrases, size_system
+from copilot.memory.departments import Department, department_of, in_role, size_system
 from copilot.memory.recipient import for_someone_else
-from copilot.memory.slots import Slot, filled, open_slots, says_changed
+from copilot.memory.slots import Slot, wanted_slots
+from copilot.memory.stated import states
 from copilot.memory.wording import Wording
 from ledger.ids import fact_id
 from ledger.spelling import covers
@@ -58,17 +59,15 @@ def plan(
         return Plan(withheld=["language"])
     if for_someone_else(messages):
         return Plan(withheld=["someone_else"])
-    if not (slots := open_slots(messages)):
+    if not (slots := wanted_slots(messages)):
         return Plan(withheld=["no_slot"])
-    if says_changed(messages):
-        return Plan(withheld=["conversation_wins"])
 
     now = now or datetime.now(UTC)
     facts = [fact for fact in profile.ledger.facts if fact.expires_at > now]
     hints: list[Hint] = []
     withheld: list[Reason] = []
     for slot in slots:
-        found = "conversation_wins" if filled(slot, messages) else _fill(slot, facts)
+        found = _fill(slot, messages, facts)
         if isinstance(found, list):
             hints += [Hint(fact_id=fact.id, key=fact.key, value=fact.value) for fact in found]
         else:
@@ -78,8 +77,12 @@ def plan(
     return Plan(hints=list(dict.fromkeys(hints)), withheld=list(dict.fromkeys(withheld)))
 
 
-def _fill(slot: Slot, facts: list[LedgerFact]) -> list[LedgerFact] | Reason:
-    suited = {department: found for department in slot if (found := _suited(department, facts))}
+def _fill(slot: Slot, messages: list[Wording], facts: list[LedgerFact]) -> list[LedgerFact] | Reason:
+    if not slot.has_gap:
+        return "no_slot"
+    if any(states(messages, department) for department in slot.departments):
+        return "conversation_wins"
+    suited = {department: found for department in slot.departments if (found := _suited(department, facts))}
     if not suited:
         return "no_fact"
     # "charger", from someone with a phone and a laptop.
@@ -112,21 +115,22 @@ def _suited(department: Department, facts: list[LedgerFact]) -> list[LedgerFact]
 
 
 def _brands(profile: Profile, slots: list[Slot], messages: list[Wording]) -> list[Hint]:
-    """None once a brand is typed, and none for a brand that is known to make other things."""
+    """None once a brand is typed, and none for a brand that is known to sell other things."""
     brands = profile.ledger.brands
-    remembered = [("brandLiked", name) for name in brands.liked] + [
-        ("brandAvoided", name) for name in brands.avoided
+    remembered = {"brandLiked": brands.liked, "brandAvoided": brands.avoided}
+    names = [*brands.liked, *brands.avoided]
+    for message in messages:
+        # An unknown word may be a brand too.
+        if (
+            message.has("brands", "device", "changed")
+            or not message.is_plain
+            or any(map(message.holds, names))
+        ):
+            return []
+    wanted = {department for slot in slots for department in slot.departments}
+    return [
+        Hint(fact_id=fact_id(profile.shopper_id, None, key, name), key=key, value=name)
+        for key, listed in remembered.items()
+        for name in listed
+        if not (sells := in_role("brands", Wording.of(name).tags)) or wanted.intersection(sells)
     ]
-    if any(
-        message.has("brands", "device") or any(message.holds(name) for _, name in remembered)
-        for message in messages
-    ):
-        return []
-    wanted = {department for slot in slots for department in slot}
-    hints = []
-    for key, name in remembered:
-        tags = phrases().at(words, 0)[1] if (words := Wording.of(name).words) else frozenset()
-        makes = {department for department in DEPARTMENTS if f"brands:{department.name}" in tags}
-        if makes & wanted or not makes:
-            hints.append(Hint(fact_id=fact_id(profile.shopper_id, None, key, name), key=key, value=name))
-    return hints

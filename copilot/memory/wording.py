@@ -42,10 +42,28 @@ class Wording:
         for span, tags in phrases().scan(words):
             typed = " ".join(words[span.start : span.stop])
             terms.append(Term(typed, tags or _guess(typed)))
+        # Without its accent, "para mí" differs from "para mi" only in that no noun follows.
+        for place in range(len(terms) - 1):
+            following = terms[place + 2] if place + 2 < len(terms) else EDGE
+            if (terms[place].text, terms[place + 1].text) == ("para", "mi") and following.has(
+                "stop", "pause"
+            ):
+                terms[place : place + 2] = [Term("para mi", frozenset({"myself"}))] * 2
         return cls(words, terms, frozenset().union(*(term.tags for term in terms)), language_of(words))
 
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether every word is known."""
+        return all(term.tags for term in self.terms)
+
+    def past(self, place: int, *tags: str) -> int:
+        """The first place from here on whose term has none of these tags."""
+        while place < len(self.terms) and self.terms[place].has(*tags):
+            place += 1
+        return place
 
     def holds(self, phrase: str) -> bool:
         return f" {' '.join(split(phrase))} " in f" {' '.join(self.words)} "
