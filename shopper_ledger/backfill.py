@@ -10,10 +10,8 @@ from time import monotonic
 
 from ledger.admission import Outcome
 from ledger.table import Table
-from schemas.events import Message
 from shopper_ledger.feeds.events import EventFile
 from shopper_ledger.terminal import count, notice
-from streams.publisher import Publisher
 
 # One batch is one Redis script, and live writes wait for as long as it runs.
 BATCH = 200
@@ -21,13 +19,6 @@ BATCH = 200
 _CHECKPOINT_LIFE = timedelta(days=30)
 _POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 30
-
-
-async def submit_commands(source: EventFile, table: Table, publisher: Publisher) -> None:
-    """They go before all messages, so that text which the file later erases is never stored."""
-    for _, event in source.events():
-        if not isinstance(event, Message):
-            await publisher.submit(event, table)
 
 
 def checkpoint_key(source: EventFile, *settings: object) -> str:
@@ -50,7 +41,7 @@ async def store_messages(
     if after_line:
         notice(f"Resuming after line {after_line:,}.")
     outcomes: Counter[Outcome] = Counter()
-    messages = ((line, event) for line, event in source.events(after_line) if isinstance(event, Message))
+    messages = source.messages(after_line)
     while batch := list(islice(messages, min(BATCH, max_backlog))):
         await _wait_for_room(table, max_backlog)
         outcomes.update(await table.store([message for _, message in batch], datetime.now(UTC), bulk=True))

@@ -63,7 +63,8 @@ def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) 
     )
     grid.min_width = len(title)
     for column in columns:
-        grid.add_column(column, overflow="fold")
+        # An id is there to be copied.
+        grid.add_column(column, overflow="fold", no_wrap=column == "Id")
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else Text(safe(str(cell))) for cell in row))
     return grid

@@ -24,8 +24,8 @@ def profile_view(profile: Profile) -> Iterator[RenderableType]:
         row
         for person in ledger.people
         for row in [
-            (person.person, "", "", count(person.sessions, "session"), "", person.id),
-            *(("", *_fact_row(fact)) for fact in person.facts),
+            (person.person, "", "", count(person.sessions, "session"), person.id),
+            *(("", fact.key, fact.value, _weight(fact), fact.id) for fact in person.facts),
         ]
     ]
     brands = [(name, ", ".join(names)) for name, names in ledger.brands if names]
@@ -33,7 +33,7 @@ def profile_view(profile: Profile) -> Iterator[RenderableType]:
     sections: list[tuple[str, Sequence[str], Sequence[Sequence[object]]]] = [
         ("Facts", _FACT_COLUMNS, list(map(_fact_row, ledger.facts))),
         ("Candidates (no effect yet)", _FACT_COLUMNS, list(map(_fact_row, ledger.candidates))),
-        ("People", ("Person", *_FACT_COLUMNS), people),
+        ("People", ("Person", "Key", "Value", "Evidence", "Id"), people),
         ("Brands", ("Stance", "Names"), brands),
         ("Remembered with consent", ("Topic", "Value", "About", "Id"), consented),
     ]
@@ -82,7 +82,7 @@ def prompts_view(prompts: Sequence[Prompt]) -> Iterator[RenderableType]:
 def messages_view(messages: Sequence[HeldMessage]) -> RenderableType:
     """With the ids that `hide` takes."""
     rows = [(_minute(m.at), m.session_id or "", m.message_id, m.state, m.text or "") for m in messages]
-    return table("Messages", ("At (UTC)", "Session", "Message", "State", "Text, while held"), rows)
+    return table("Messages", ("At (UTC)", "Session", "Id", "State", "Text, while held"), rows)
 
 
 def barred_notice(outcomes: Counter[Outcome]) -> None:
@@ -93,8 +93,11 @@ def barred_notice(outcomes: Counter[Outcome]) -> None:
 
 
 def _fact_row(fact: LedgerFact) -> tuple[str, ...]:
-    evidence = f"{'stated' if fact.stated else 'implied'}, {count(fact.sessions, 'session')}"
-    return fact.key, fact.value, evidence, _day(fact.last_seen_at), fact.id
+    return fact.key, fact.value, _weight(fact), _day(fact.last_seen_at), fact.id
+
+
+def _weight(fact: LedgerFact) -> str:
+    return f"{'stated' if fact.stated else 'implied'}, {count(fact.sessions, 'session')}"
 
 
 def _evidence_line(seen: Evidence) -> Text:

@@ -48,14 +48,15 @@ def command(
     FILE is JSON Lines or CSV, plain or gzip; - is standard input. If it stops, run it again and it resumes.
     Kafka is needed only where the file holds commands.
     """
-    from shopper_ledger.backfill import checkpoint_key, store_messages, submit_commands
+    from shopper_ledger.backfill import checkpoint_key, store_messages
     from shopper_ledger.feeds.events import event_file
     from streams.publisher import Publisher
 
     async def load(table: "Table") -> None:
         if cluster:
             async with Publisher.open(cluster) as publisher:
-                await submit_commands(source, table, publisher)
+                for order in source.commands():
+                    await publisher.submit(order, table)
         checkpoint = checkpoint_key(source, feed.model_dump(), policy.model_dump())
         with progress("Loading", source.file.size) as report:
             outcomes = await store_messages(source, table, checkpoint, pace.max_backlog, report)

@@ -53,18 +53,20 @@ async def _send(source: "EventFile", cluster: "Cluster") -> int:
 
     total = source.tally["kept"] + source.tally["commands"]
     sent = line = 0
-    events = source.events()
+    messages = source.messages()
     async with Publisher.open(cluster) as publisher:
         try:
             with progress("Sending", total) as report:
-                while batch := list(islice(events, BATCH)):
+                sent = await publisher.publish(source.commands())
+                while batch := list(islice(messages, BATCH)):
                     sent += await publisher.publish(event for _, event in batch)
                     line = batch[-1][0]
                     report(sent)
         finally:
             if sent < total:
                 notice(
-                    f"Stopped: Kafka confirmed {sent:,} of {count(total, 'event')}, up to line {line:,}. "
+                    f"Stopped: Kafka confirmed {sent:,} of {count(total, 'event')}, "
+                    f"with the messages up to line {line:,}. "
                     "Publish the whole file again; an event that arrives twice counts once."
                 )
     return sent

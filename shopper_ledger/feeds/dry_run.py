@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from schemas.events import Message
 from shopper_ledger.terminal import show, table
 
 if TYPE_CHECKING:
@@ -24,10 +23,9 @@ def show_dry_run(source: "EventFile", *, as_json: bool = False) -> None:
     if as_json:
         click.echo(json.dumps({fate: source.tally[fate] for fate in FATES}))
     else:
-        messages = (event for _, event in source.events() if isinstance(event, Message))
         first = [
             (m.shopper_id, m.session_id or "", m.message_id or "", f"{m.at:%Y-%m-%d %H:%M:%S}", m.text[:200])
-            for m in islice(messages, 3)
+            for _, m in islice(source.messages(), 3)
         ]
         show(table("Rows", ("Outcome", "Rows"), [(FATES[fate], f"{source.tally[fate]:,}") for fate in FATES]))
         if first:

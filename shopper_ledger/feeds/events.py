@@ -68,6 +68,16 @@ class EventFile:
             if line > after_line and (event := self._judge(line, values).event):
                 yield line, event
 
+    def commands(self) -> Iterator[Command]:
+        """Apply these before any message: text that the file later erases is then never stored, and a
+        `resume` that is out of order still ends its pause.
+        """
+        if self.tally["commands"]:
+            yield from (event for _, event in self.events() if not isinstance(event, Message))
+
+    def messages(self, after_line: int = 0) -> Iterator[tuple[int, Message]]:
+        return ((line, event) for line, event in self.events(after_line) if isinstance(event, Message))
+
     @property
     def summary(self) -> str:
         parts = ", ".join(

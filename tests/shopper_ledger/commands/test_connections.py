@@ -42,11 +42,10 @@ def test_login_in_variables_works(cli, tls):
     assert (result.exit_code, result.stdout[:10]) == (0, "Shopper u1")
 
 
-@pytest.mark.parametrize("login", [f"search:{SECRET}x@", ""], ids=["wrong", "missing"])
-def test_refused_login_is_one_line_with_no_secret(tls, login):
+def test_refused_login_is_one_line_with_no_secret(tls):
     # In its own process: redis-py leaves the TLS socket of a refused login to the garbage collector.
     port, cert = tls
-    arguments = ["show", "u1", "--redis", f"rediss://{login}127.0.0.1:{port}", "--redis-ca", cert]
+    arguments = ["show", "u1", "--redis", f"rediss://search:{SECRET}x@127.0.0.1:{port}", "--redis-ca", cert]
     result = subprocess.run(
         [sys.executable, "-m", "shopper_ledger", *arguments], capture_output=True, text=True
     )

@@ -27,6 +27,11 @@ def test_only_an_events_own_fields_are_sent_keyed_by_shopper(cli, services, tmp_
     assert services("search.messages") == [(b"42", event)]
 
 
+def test_commands_go_ahead_of_messages(cli, services, events):
+    cli("publish", events("desk lamp", {"type": "erase"}))
+    assert [event["type"] for _, event in services("search.messages")] == ["erase", "message"]
+
+
 def test_fault_at_the_end_of_a_file_stops_it_before_anything_is_sent(cli, services, events):
     result = cli("publish", events("desk lamp", {"text": "rug", "at": "03/04/2026 10:00"}))
     assert result.exit_code == 1
@@ -37,17 +42,17 @@ def test_fault_at_the_end_of_a_file_stops_it_before_anything_is_sent(cli, servic
 def test_broker_lost_half_way_tells_how_much_was_sent(cli, services, events, monkeypatch):
     publish, batches = Publisher.publish, []
 
-    async def fails_second_time(self, batch):
+    async def fails_after_commands_and_one_batch(self, batch):
         batches.append(batch)
-        if len(batches) == 2:
+        if len(batches) == 3:
             raise KafkaUnavailable("Kafka is gone")
         return await publish(self, batch)
 
     monkeypatch.setattr("shopper_ledger.commands.publish.BATCH", 2)
-    monkeypatch.setattr(Publisher, "publish", fails_second_time)
+    monkeypatch.setattr(Publisher, "publish", fails_after_commands_and_one_batch)
     result = cli("publish", events("a", "b", "c"))
     assert result.exit_code == 1
-    assert "confirmed 2 of 3 events, up to line 2" in result.stderr
+    assert "confirmed 2 of 3 events, with the messages up to line 2" in result.stderr
     assert len(services("search.messages")) == 2
 
 
