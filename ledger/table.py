@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from pydantic import ValidationError
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
@@ -125,8 +126,15 @@ class Table:
     async def sweep(self, now: datetime, limit: int = 100) -> int:
         """Rewrite up to `limit` shoppers for whom something has expired, and say how many."""
         due: Any = await self.redis.zrangebyscore(keys.SWEEP, "-inf", millis(now), start=0, num=limit)
+        unreadable = None
         for shopper_id in due:
-            await self._rewrite(shopper_id.decode(), now, lambda _: None)
+            try:
+                await self._rewrite(shopper_id.decode(), now, lambda _: None)
+            except ValidationError as error:
+                # A damaged record stays first in line, and must not keep everyone else's text alive.
+                unreadable = error
+        if unreadable:
+            raise unreadable
         return len(due)
 
     async def profile(self, shopper_id: str) -> Profile | None:

@@ -129,3 +129,12 @@ async def test_record_of_a_later_format_is_refused_and_left_alone(table):
     with pytest.raises(ValidationError):
         await table.commit("u1", {}, day(0))
     assert await table.redis.get(Keys("u1").head) == b'{"v": 2, "revision": "x"}'
+
+
+async def test_damaged_shopper_does_not_hold_up_the_sweep(table):
+    for now, shopper in enumerate(("u1", "u2")):
+        await table.store([message(f"words of {shopper}", day(now), shopper=shopper)], day(now))
+    await table.redis.set(Keys("u1").head, "damaged")
+    with pytest.raises(ValidationError):
+        await table.sweep(day(40))
+    assert "words of u2" not in await everything_in(table.redis)
