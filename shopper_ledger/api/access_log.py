@@ -6,7 +6,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from streams.logs import logger
 
-log = logger(__name__)
+# Under any other name, `logs.configure` would take it for a library, and thin its lines out.
+log = logger("streams.http")
 
 
 class AccessLog:

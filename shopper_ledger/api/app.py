@@ -9,6 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from copilot import Catalog
+from copilot.memory.service import HintService
 from ledger.table import Table
 from schemas.base import Shape
 from schemas.events import MAX_EVENT_BYTES
@@ -36,11 +37,12 @@ def create_app(
     *,
     access: Access | None = None,
     hosts: Sequence[str] = (),
-    publish: bool = False,
+    memory: HintService | None = None,
     catalog: Catalog | None = None,
+    publish: bool = False,
 ) -> FastAPI:
     """`hosts` are the names, besides loopback's, by which clients reach us."""
-    access = access or Access()
+    access, memory = access or Access(), memory or HintService(table)
     app = FastAPIOffline(
         title="Shopper Ledger",
         summary="What a shop's search remembers about a shopper, and the shopper's control over it.",
@@ -51,10 +53,10 @@ def create_app(
         # Spans and logs would carry the path, and with it the shopper's id.
         telemetry={"tracing": False, "logs": False},
     )
-    conversations = Conversations(catalog) if catalog else None
+    conversations = Conversations(catalog, memory) if catalog else None
     api = APIRouter(prefix="/v1", responses=documented(401, 403, 422))
     api.include_router(shoppers.routes(table, outbox, conversations, access, publish=publish))
-    api.include_router(search.routes(conversations, access))
+    api.include_router(search.routes(memory, conversations, access))
     app.include_router(api, max_body_size=MAX_EVENT_BYTES)
     app.include_router(_service_routes(table, Features(messages=publish, search=bool(catalog))))
     app.mount("/page", StaticFiles(directory=_PAGE), "page")

@@ -1,38 +1,75 @@
 """The copilot's open conversations. They hold a shopper's words, so each has an end."""
 
 import asyncio
+from dataclasses import dataclass
 
-from copilot import Catalog, Copilot, Reply
-from schemas.profile import Profile
+from pydantic import Field
+
+from copilot import MAX_MESSAGE, Catalog, Copilot, Reply
+from copilot.memory.rollout import Arm
+from copilot.memory.service import HintService, HintsRequest
+from schemas.base import Shape
+from schemas.events import Id, OptionalId
 
 MOST = 1_000
 IDLE_SECONDS = 30 * 60
+_KEPT_MESSAGES = 12
 
 _Key = tuple[str | None, str]
 
 
+class Turn(Shape):
+    """One message to the copilot."""
+
+    shopper_id: OptionalId = Field(None, description="Absent for a guest, who gets no memory.")
+    session_id: Id = Field(description="A new id starts a new conversation.")
+    query: str = Field(max_length=MAX_MESSAGE)
+    limit: int = Field(10, ge=1, le=100)
+
+
+class Answer(Reply):
+    """The copilot's reply, with the shopper's arm."""
+
+    arm: Arm
+    query_id: str = Field(description="Log it with this search's clicks and saves.")
+
+
+@dataclass(frozen=True)
+class _Open:
+    messages: list[str]
+    ending: asyncio.TimerHandle
+
+
 class Conversations:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, memory: HintService) -> None:
         self._copilot = Copilot(catalog, max_conversations=MOST)
-        self._endings: dict[_Key, asyncio.TimerHandle] = {}
+        self._memory = memory
+        self._open: dict[_Key, _Open] = {}
         """Longest idle first."""
 
-    def turn(
-        self, shopper_id: str | None, session_id: str, query: str, profile: Profile | None, limit: int
-    ) -> Reply:
-        """It runs on the event loop: a turn takes milliseconds, and no erase can come amid one."""
-        key = shopper_id, session_id
-        if key in self._endings:
-            self._endings.pop(key).cancel()
-        elif len(self._endings) == MOST:
-            self._end(next(iter(self._endings)))
-        self._endings[key] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._end, key)
-        return self._copilot.turn(repr(key), query, profile=profile, limit=limit)
+    async def answer(self, turn: Turn) -> Answer:
+        key = turn.shopper_id, turn.session_id
+        earlier = self._open[key].messages if key in self._open else []
+        request = HintsRequest(shopper_id=turn.shopper_id, query=turn.query, conversation=earlier)
+        hints, profile = await self._memory.consult(request)
+        self._renew(key, turn.query)
+        # On the event loop: a turn takes milliseconds, and so no erase can come amid one.
+        reply = self._copilot.turn(repr(key), turn.query, profile=profile, limit=turn.limit)
+        withheld = reply.withheld if profile else hints.withheld
+        return Answer(**dict(reply) | {"withheld": withheld}, arm=hints.arm, query_id=hints.query_id)
 
     def end_all(self, shopper_id: str) -> None:
-        for key in [key for key in self._endings if key[0] == shopper_id]:
+        for key in [key for key in self._open if key[0] == shopper_id]:
             self._end(key)
 
+    def _renew(self, key: _Key, message: str) -> None:
+        if before := self._open.pop(key, None):
+            before.ending.cancel()
+        elif len(self._open) == MOST:
+            self._end(next(iter(self._open)))
+        messages = [*(before.messages if before else ()), message][-_KEPT_MESSAGES:]
+        self._open[key] = _Open(messages, asyncio.get_running_loop().call_later(IDLE_SECONDS, self._end, key))
+
     def _end(self, key: _Key) -> None:
-        self._endings.pop(key).cancel()
+        self._open.pop(key).ending.cancel()
         self._copilot.end(repr(key))

@@ -1,33 +1,29 @@
 """Routes for search: hints for a shop's own engine, and our copilot."""
 
 from fastapi import APIRouter, Depends
-from pydantic import Field
 
-from copilot import MAX_MESSAGE, Reply
-from schemas.base import Shape
-from schemas.events import Id, OptionalId
+from copilot.memory.service import HintService, HintsRequest, HintsResponse
 from shopper_ledger.api.access import Access
-from shopper_ledger.api.conversations import Conversations
+from shopper_ledger.api.conversations import Answer, Conversations, Turn
 from shopper_ledger.api.problems import documented
 
 
-class Turn(Shape):
-    """One message to the copilot."""
-
-    shopper_id: OptionalId = Field(None, description="Absent for a guest, who gets no memory.")
-    session_id: Id = Field(description="A new id starts a new conversation.")
-    query: str = Field(max_length=MAX_MESSAGE)
-    limit: int = Field(10, ge=1, le=100)
-
-
-def routes(conversations: Conversations | None, access: Access) -> APIRouter:
+def routes(memory: HintService, conversations: Conversations | None, access: Access) -> APIRouter:
     router = APIRouter(tags=["Search"], dependencies=[Depends(access.reader)], responses=documented(400, 413))
+
+    @router.post("/hints")
+    async def hints(request: HintsRequest) -> HintsResponse:
+        """The remembered facts that may reorder this search.
+
+        A slow or absent Redis gives no hints, and `ledger_unavailable` in `withheld`.
+        """
+        return await memory.hints(request)
 
     if conversations:
 
         @router.post("/search")
-        async def search(turn: Turn) -> Reply:
-            """The copilot's results and question. It stores nothing in the ledger."""
-            return conversations.turn(turn.shopper_id, turn.session_id, turn.query, None, turn.limit)
+        async def search(turn: Turn) -> Answer:
+            """The copilot's results and question. It adds nothing to the ledger."""
+            return await conversations.answer(turn)
 
     return router

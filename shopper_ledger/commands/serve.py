@@ -1,19 +1,23 @@
 """`shopper-ledger serve`."""
 
 import asyncio
-import logging
 import socket
-from contextlib import aclosing
+from contextlib import aclosing, closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
-from pydantic import Field
+from pydantic import Field, FilePath, field_validator
 
+from copilot.memory.rollout import Rollout
 from shopper_ledger.api.settings import ServerSettings
 from shopper_ledger.settings import KafkaSettings, PolicySettings, RedisSettings, Settings, options
 from shopper_ledger.signals import run_until_stopped
 
 if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+    from copilot import Catalog
     from ledger.table import Table
     from shopper_ledger.api.outbox import Outbox
 
@@ -24,12 +28,30 @@ _REDIS_SECONDS = 2
 class ServeSettings(Settings):
     """What is served besides ledgers and commands."""
 
+    memory: str = Field(
+        "off", title="MODE", description="Whose searches get hints: off, shadow, on, or a share such as 10%."
+    )
+    exposures: Path | None = Field(
+        None, title="FILE", description="Append the log for `experiment` here, in place of standard output."
+    )
+    hints_timeout: float = Field(
+        0.1, gt=0, le=60, title="SECONDS", description="Wait so long for Redis, then search without memory."
+    )
+    catalog: FilePath | None = Field(
+        None, title="FILE", description="Products as JSON Lines, for the copilot at /v1/search."
+    )
     publish: bool = Field(
-        False, description="Take search messages at /v1/messages and on the page, for search.messages."
+        False, description="Put searches from /v1/messages and the page on search.messages."
     )
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="`info` logs each request. No level logs a shopper's id or words."
     )
+
+    @field_validator("memory")
+    @classmethod
+    def _is_rollout(cls, memory: str) -> str:
+        Rollout.parse(memory)
+        return memory
 
 
 @click.command()
@@ -51,57 +73,67 @@ def command(
 
     The API describes itself at /docs. Logs are JSON lines on stderr.
     """
-    from shopper_ledger.api.server import listen
-
-    if extras.publish and kafka.topic:
-        raise click.UsageError("--publish cannot go with --topic: we never write to a shop's own topic.")
-    with listen(server.host, server.port) as listener:
-        run_until_stopped(_serve(listener, redis, kafka, server, extras, policy))
-
-
-async def _serve(
-    listener: socket.socket,
-    redis: RedisSettings,
-    kafka: KafkaSettings,
-    server: ServerSettings,
-    extras: ServeSettings,
-    policy: PolicySettings,
-) -> None:
+    from copilot.memory.exposures import ExposureLog
+    from copilot.memory.service import HintService
     from ledger.table import Table
     from shopper_ledger.api.access import Access
     from shopper_ledger.api.app import create_app
     from shopper_ledger.api.outbox import Outbox
-    from shopper_ledger.api.server import serve, url_of
+    from shopper_ledger.api.server import listen
     from streams import logs
 
+    if extras.publish and kafka.topic:
+        raise click.UsageError("--publish cannot go with --topic: we never write to a shop's own topic.")
     client = redis.client(socket_connect_timeout=_REDIS_SECONDS, socket_timeout=_REDIS_SECONDS)
-    async with client, aclosing(Outbox(kafka.cluster())) as outbox:
-        table = Table(client, policy.policy())
+    table, outbox = Table(client, policy.policy()), Outbox(kafka.cluster())
+    with closing(ExposureLog(extras.exposures)) as exposures, listen(server.host, server.port) as listener:
         app = create_app(
-            table, outbox, access=Access(*server.tokens), hosts=server.hosts, publish=extras.publish
+            table,
+            outbox,
+            access=Access(*server.tokens),
+            hosts=server.hosts,
+            memory=HintService(table, Rollout.parse(extras.memory), exposures, timeout=extras.hints_timeout),
+            catalog=_catalog(extras.catalog) if extras.catalog else None,
+            publish=extras.publish,
         )
         logs.configure(extras.log_level)
-        logging.getLogger("shopper_ledger").setLevel(extras.log_level.upper())
-        logs.logger(__name__).info("serving", url=url_of(listener))
-        async with asyncio.TaskGroup() as group:
-            group.create_task(_warn_of_outages(table, outbox))
-            await serve(app, listener)
+        run_until_stopped(_serve(app, listener, table, outbox))
+
+
+def _catalog(path: Path) -> "Catalog":
+    from copilot import Catalog, Product
+    from shopper_ledger.feeds.files import BadFile, models
+
+    try:
+        return Catalog(models(path, Product))
+    except ValueError as error:
+        raise BadFile(path, f"{error}.") from None
+
+
+async def _serve(app: "FastAPI", listener: socket.socket, table: "Table", outbox: "Outbox") -> None:
+    from shopper_ledger.api.access_log import log
+    from shopper_ledger.api.server import serve, url_of
+
+    log.info("serving", url=url_of(listener))
+    async with aclosing(table.redis), aclosing(outbox), asyncio.TaskGroup() as group:
+        group.create_task(_warn_of_outages(table, outbox))
+        await serve(app, listener)
 
 
 async def _warn_of_outages(table: "Table", outbox: "Outbox") -> None:
     """A wrong address should show at once. It does not stop us, as a restart in an outage must come up."""
     from redis.exceptions import RedisError
 
+    from shopper_ledger.api.access_log import log
     from shopper_ledger.failures import advice
     from streams.cluster import KafkaUnavailable
-    from streams.logs import logger
 
     try:
         await table.redis.ping()
     except RedisError as error:
-        logger(__name__).warning("ledgers will answer 503", advice=advice(error))
+        log.warning("ledgers will answer 503", advice=advice(error))
     try:
         async with outbox.publisher():
             pass
     except KafkaUnavailable as error:
-        logger(__name__).warning("commands will answer 503", advice=advice(error))
+        log.warning("commands will answer 503", advice=advice(error))

@@ -98,7 +98,7 @@ def _kept(ledger: Ledger) -> dict[str, list[Text]]:
     def cell(value: str, note: str, style: str = "bold green") -> Text:
         return Text.assemble((safe(value), style), (safe(f" ({note})" if note else ""), "dim"))
 
-    cells = defaultdict(list)
+    cells: dict[str, list[Text]] = defaultdict(list)
     for fact in ledger.facts:
         cells[fact.key].append(cell(fact.value, "stated" if fact.stated else count(fact.sessions, "session")))
     for fact in ledger.candidates:

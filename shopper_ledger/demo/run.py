@@ -4,6 +4,8 @@ import socket
 from contextlib import aclosing
 
 from copilot import Catalog
+from copilot.memory.rollout import Rollout
+from copilot.memory.service import HintService
 from extractors.reader import Reader
 from shopper_ledger.api.app import create_app
 from shopper_ledger.api.outbox import Outbox
@@ -40,7 +42,9 @@ async def run(reader: Reader, listener: socket.socket | None, *, as_json: bool) 
 
 async def _serve_page(services: Services, listener: socket.socket) -> None:
     async with aclosing(Outbox(services.cluster)) as outbox:
-        app = create_app(services.table, outbox, publish=True, catalog=Catalog.sample())
+        # The model shares this process and its cores, so Redis may seem slow.
+        memory = HintService(services.table, Rollout.parse("on"), timeout=10)
+        app = create_app(services.table, outbox, memory=memory, catalog=Catalog.sample(), publish=True)
         notice(
             f"Open {url_of(listener)}/#shopper={SHOPPER_ID} to search as this shopper. Ctrl-C stops it all."
         )

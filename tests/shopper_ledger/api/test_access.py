@@ -1,11 +1,12 @@
 import pytest
 from pydantic import ValidationError
 
+from copilot import Catalog
 from shopper_ledger.api.access import Access
 from shopper_ledger.api.settings import ServerSettings
 
 ADMIN, READ = "admin-token-0123456789", "read-token-0123456789"
-FOR_READERS = {"profile"}
+FOR_READERS = {"profile", "hints", "search"}
 
 
 def bearer(token):
@@ -25,7 +26,7 @@ async def allowed(api, token):
 
 
 async def test_each_token_opens_its_own_routes_and_no_others(start):
-    api = await start(access=Access(ADMIN, READ), publish=True)
+    api = await start(access=Access(ADMIN, READ), catalog=Catalog.sample(), publish=True)
     assert await allowed(api, READ) == FOR_READERS
     assert await allowed(api, ADMIN) == {
         *FOR_READERS,
@@ -40,7 +41,7 @@ async def test_each_token_opens_its_own_routes_and_no_others(start):
 
 
 async def test_with_only_a_read_token_nobody_is_the_admin(start):
-    api = await start(access=Access(read_token=READ))
+    api = await start(access=Access(read_token=READ), catalog=Catalog.sample())
     assert await allowed(api, READ) == FOR_READERS
     assert await allowed(api, None) == set()
 
