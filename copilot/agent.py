@@ -6,14 +6,12 @@ from typing import Any
 
 from copilot.catalog import Catalog
 from copilot.search import Copilot
-from copilot.tuning import Tuning
 
 
 class Agent:
-    def __init__(self, catalog: str | Path | Catalog, *, tuning: Tuning | None = None) -> None:
-        self._copilot = Copilot(
-            catalog if isinstance(catalog, Catalog) else Catalog.read(catalog), tuning=tuning
-        )
+    def __init__(self, catalog: str | Path | Copilot) -> None:
+        """Takes the path of a catalog, or a copilot that is already built."""
+        self._copilot = catalog if isinstance(catalog, Copilot) else Copilot(Catalog.read(catalog))
 
     def reset(self, session_id: str, user_profile: Mapping[str, Any] | None) -> None:
         self._copilot.start(session_id, (user_profile or {}).get("preference_tags") or ())

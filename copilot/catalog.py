@@ -31,6 +31,9 @@ class Postings(NamedTuple):
     weights: Scores
     fields: NDArray[np.int8]
 
+    def part(self, which: slice | Rows) -> "Postings":
+        return Postings(self.rows[which], self.weights[which], self.fields[which])
+
 
 class Catalog:
     """Never changes once built, so threads may share it. A product is known by its row number."""
@@ -69,14 +72,16 @@ class Catalog:
             raise ValueError(f"has {times} products with the id {commonest!r}")
 
         self.prices = np.array(prices)
+        self.lengths = np.array(lengths)
         self.popularity = np.log1p(ratings) / max(math.log1p(max(ratings)), 1)
         order = np.argsort(numbers, kind="stable")
         rows = np.repeat(np.arange(len(self), dtype=np.int32), sizes)[order]
-        norms = (_K1 * (1 - _B + _B * np.array(lengths) / np.mean(lengths))).astype(np.float32)
+        norms = (_K1 * (1 - _B + _B * self.lengths / self.lengths.mean())).astype(np.float32)
         frequencies = np.asarray(counts)[order]
-        self._postings = Postings(rows, frequencies / (frequencies + norms[rows]), np.asarray(fields)[order])
+        weights = frequencies / (frequencies + norms[rows])
+        self._postings = Postings(rows, weights, np.asarray(fields)[order])
         self._starts = np.concatenate([[0], np.cumsum(np.bincount(numbers))]).astype(int).tolist()
-        self.speller = Speller(spellings, self._numbers)
+        self.speller = Speller({word: count / len(self) for word, count in spellings.items()}, self._numbers)
 
     @classmethod
     def read(cls, path: str | Path) -> "Catalog":
@@ -95,15 +100,16 @@ class Catalog:
     def postings(self, term: str) -> Postings:
         number = self._numbers.get(term)
         span = slice(0) if number is None else slice(self._starts[number], self._starts[number + 1])
-        return Postings(self._postings.rows[span], self._postings.weights[span], self._postings.fields[span])
+        return self._postings.part(span)
 
-    def locate(self, term: str, rows: Rows) -> tuple[Rows, NDArray[np.int8]]:
-        """The places in `rows` of the products that hold the term, and the foremost field of each."""
-        holders, _, fields = self.postings(term)
+    def locate(self, term: str, rows: Rows) -> tuple[Rows, Postings]:
+        """The places in `rows` of the products that hold the term, and their postings."""
+        postings = self.postings(term)
+        holders = postings.rows
         # With unlike types, numpy would convert the whole posting list for each search.
         at = holders.searchsorted(rows.astype(np.int32))
         places = np.flatnonzero(holders.take(at, mode="clip") == rows) if len(holders) else at[:0]
-        return places, fields[at[places]]
+        return places, postings.part(at[places])
 
     def frequency(self, term: str) -> int:
         """How many products hold the term."""
@@ -118,6 +124,11 @@ class Catalog:
         """Inverse document frequency. A synonym is no rarer than the word that it stands for."""
         found = max(map(self.frequency, (term, *vocabulary.RELATED.get(term, ()))))
         return math.log(1 + len(self) / (found + 1))
+
+    def relevance(self, word: str) -> float:
+        """The chance that a typed word describes a product. "point" is likelier part of "the point is"."""
+        listed = math.exp(-self.rarity(vocabulary.term(word)))
+        return listed / (listed + self.speller.in_conversation(word))
 
     def category_share(self, term: str) -> float:
         """Of the products that hold the term, the share that is filed under it."""

@@ -3,27 +3,27 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from typing import Literal
 
 import numpy as np
 
 from copilot.budget import Budget
-from copilot.catalog import Catalog
+from copilot.catalog import DESCRIPTION, Catalog
 from copilot.utterance import Clause, Utterance
-from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, HAVING, LINKS, PRODUCTS, RELATED, term
+from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, HAVING, LEADS, LINKS, PRODUCTS, RELATED, term
 
 Mode = Literal["buying", "browsing", "override"]
+Strength = Literal["hard", "plain", "soft", "doubted"]
 
 _MOST_WISHES = 40
-_LONGEST_NAME = 7
+_LONGEST_NAME = 12
 
 
 @dataclass(frozen=True)
 class Wish:
     clause: Clause
     turn: int
-    strength: Literal["hard", "plain", "soft"] = "plain"
+    strength: Strength = "plain"
     naming: bool = False
     """Part of how the product was named: "black" in "black boots"."""
 
@@ -43,7 +43,8 @@ class Conversation:
     turn: int = 0
     opened: int = 1
     """The turn that named the product."""
-    messages: list[str] = field(default_factory=list)
+    messages: list[str] | None = field(default_factory=list)
+    """For the planner; None once there are too many."""
     interests: tuple[str, ...] = ()
     """What the shopper's earlier purchases stress, such as "material"."""
     question: str | None = None
@@ -58,7 +59,7 @@ class Conversation:
     @property
     def head(self) -> str | None:
         """The noun that names the product: "case" in "phone case"."""
-        return next((found for found in reversed(self.product.terms) if found not in AUDIENCES), None)
+        return _head(self.product)
 
     def hear(self, heard: Utterance, catalog: Catalog) -> None:
         self.turn += 1
@@ -83,15 +84,14 @@ class Conversation:
             self.budget,
         )
         # Saying a wish again insists on it; it does not turn the list down.
-        insists = bool(wishes or heard.budget) and "reject" not in heard.cues
-        content = "accept" in heard.cues and not heard.cues & {"reject", "negate", "indifferent"}
+        insists = bool(wishes or heard.budget) and not heard.cues & {"reject", "more"}
         if changed_mind or (same and insists):
             self.seen.clear()
-        elif not content:
+        elif not heard.is_content:
             self.seen.update(self.shown)
         if changed_mind or insists or not same:
             self.turned_down.clear()
-        elif not content:
+        elif not heard.is_content:
             self.turned_down.update(self.shown)
         if self.question and same and not changed_mind:
             self.unanswered[self.question] += 1
@@ -100,25 +100,31 @@ class Conversation:
         self.mode = "override" if changed_mind else "buying" if specific else "browsing"
         del self.wishes[:-_MOST_WISHES], self.exclusions[:-_MOST_WISHES], self.overridden[:-_MOST_WISHES]
 
+    def answered(self, shown: list[int], question: str | None) -> None:
+        self.shown, self.question = shown, question
+        if question and question not in self.asked:
+            self.asked.append(question)
+
     def _start(self, product: Clause) -> None:
         self.overridden += [str(self.product)] if self.product.terms else []
         self._drop(lambda wish: True)
         self.product, self.opened, self.budget, self.question = product, self.turn, None, None
-        self.exclusions, self.asked, self.unanswered, self.messages = [], [], Counter(), []
+        self.exclusions, self.asked, self.unanswered = [], [], Counter()
 
     def _take_product(self, heard: Utterance, catalog: Catalog) -> list[Wish]:
         """Set the product if the message names one, and return the rest of what it wants."""
         wishes: list[Wish] = []
         named = False
         for clause in heard.wanted:
-            name, rest = _split_name(clause, catalog)
+            name, rest = _split_name(clause, catalog, opening=self.head is None)
             if not named and name.terms and self._is_new_product(name, clause, heard, catalog):
                 if self.head:
                     self._start(name)
                 else:
                     audience = self.product.words if AUDIENCES.isdisjoint(name.terms) else ()
                     self.product, self.opened = Clause((*audience, *name.words)), self.turn
-                wishes += [self._wish(part, naming=part.words[0] not in LINKS - {"for"}) for part in rest]
+                for part in rest:
+                    wishes += self._wishes(part, naming=part.words[0] not in LINKS - {"for"})
                 named = True
             elif AUDIENCES.issuperset(clause.terms) and (
                 AUDIENCES.isdisjoint(self.product.terms) or heard.cues & {"change", "hesitate", "negate"}
@@ -126,45 +132,56 @@ class Conversation:
                 kept = (word for word in self.product.words if term(word) not in AUDIENCES)
                 self.product = Clause((*clause.words, *kept))
             elif not set(clause.terms) <= set(self.product.terms):
-                wishes.append(self._wish(clause))
+                wishes += self._wishes(clause)
         return wishes
 
-    def _wish(self, clause: Clause, *, naming: bool = False) -> Wish:
-        if "hard" in clause.cues:
-            return Wish(clause, self.turn, "hard", naming)
-        return Wish(clause, self.turn, "soft" if "soft" in clause.cues else "plain", naming)
+    def _wishes(self, clause: Clause, *, naming: bool = False) -> list[Wish]:
+        strength: Strength = "hard" if "hard" in clause.cues else "soft" if "soft" in clause.cues else "plain"
+        return [Wish(part, self.turn, strength, naming) for part in _apart(clause)]
 
     def _is_new_product(self, name: Clause, clause: Clause, heard: Utterance, catalog: Catalog) -> bool:
         """After "dress", "with a belt" is a wish and "show me belts" another product."""
-        head = Conversation(product=name).head
+        head = _head(name)
         if head is None or head in self.product.terms:
             return False
-        lead = list(takewhile(lambda word: term(word) != head, clause.words))
-        strong = head in PRODUCTS or catalog.category_share(head) >= 0.3
+        if self.head is None and self.wishes and len(clause.terms) > 4:
+            # "It should fold up and fit in my purse" describes; it does not ask for a purse.
+            return False
         if self.head is None:
-            return strong or (self.turn == 1 and clause is heard.wanted[0] and name.terms == clause.terms)
-        if not strong or not HAVING.isdisjoint(lead) or head in RELATED.get(self.head, ()):
+            return _is_product(head, catalog) or (
+                self.turn == 1 and clause is heard.wanted[0] and len(name.terms) > 1
+            )
+        if not _is_product(head, catalog) or head in RELATED.get(self.head, ()):
             return False
-        if len(heard.wanted) > 1 and not heard.cues & {"change", "hesitate", "withdraw", "negate"}:
-            return False
-        if any(self.head in other.terms for other in (*heard.withdrawn, *heard.excluded)):
+        if any(
+            self.head in other.terms for other in (*heard.withdrawn, *heard.excluded) if len(other.terms) <= 2
+        ):
             return True
+
+        front = _before_link(clause)
+        signalled = heard.reconsiders
+        if term(Clause(front).content[-1]) != head or not HAVING.isdisjoint(front):
+            return False
+        # Unannounced, a new product is a noun phrase on its own. "That covers it" asks for no covers.
+        alone = all(term(word) or word in LEADS for word in front) and clause is heard.wanted[0]
+        if not (signalled or "request" in clause.cues or alone):
+            return False
         current = catalog.postings(self.head).rows
         if len(clause.terms) > 2 and np.isin(catalog.saying(clause.terms), current).any():
             return False
-        mentions = np.isin(current, catalog.postings(head).rows).sum() / max(len(current), 1)
-        ends_on_it = term(next(word for word in reversed(_before_link(clause)) if term(word))) == head
-        return bool(
-            ends_on_it and mentions <= (0.2 if "request" in clause.cues or len(clause.terms) <= 2 else 0)
+        _, postings = catalog.locate(head, current.astype(np.intp))
+        mentions = np.count_nonzero(postings.fields < DESCRIPTION) / max(len(current), 1)
+        return mentions <= (
+            0.2 if signalled and len(clause.terms) <= 3 else 0.02 if len(heard.wanted) == 1 else 0
         )
 
     def _take_back(self, heard: Utterance, new: list[Wish]) -> None:
         """Remove what the message names or contradicts. Failing that, work out what "forget that" means."""
         before = len(self.overridden)
         for clause in heard.withdrawn:
-            self._withdraw(set(clause.terms), whole="indifferent" in clause.cues)
+            self._withdraw(set(clause.terms), least=0.6 if "indifferent" in clause.cues else 0)
         for clause in heard.excluded:
-            self._withdraw(set(clause.terms), whole=True)
+            self._withdraw(set(clause.terms), least=0.6)
         for attribute in heard.waived:
             # "No other colour in mind" answers our question; it takes nothing back.
             if attribute != self.question or "withdraw" in heard.cues:
@@ -174,7 +191,7 @@ class Conversation:
             self.budget = None
         named = len(self.overridden) > before
 
-        signalled = bool(heard.cues & {"withdraw", "change", "hesitate"})
+        signalled = heard.reconsiders
         held = {found for wish in self.wishes for found in wish.terms}
         for wish in new:
             bare = len(new) == 1 and all(
@@ -189,10 +206,14 @@ class Conversation:
         elif len(self.overridden) > before or heard.budget:
             return
         elif "withdraw" in heard.cues or ("change" in heard.cues and new):
-            self._drop_vaguely_named(earliest=False, latest=not new)
+            # Whoever repeats a later wish is not taking that one back.
+            later = {found for wish in self.wishes if wish.turn > self.opened for found in wish.terms}
+            repeated = any(not later.isdisjoint(wish.terms) for wish in new)
+            self._drop_vaguely_named(earliest=repeated, latest=not new)
         elif "hesitate" in heard.cues and new:
             self.wishes = [
-                replace(wish, strength="soft") if wish.turn == self.opened else wish for wish in self.wishes
+                replace(wish, strength="doubted") if wish.turn == self.opened else wish
+                for wish in self.wishes
             ]
 
     def _drop_vaguely_named(self, *, earliest: bool, latest: bool = False) -> None:
@@ -200,15 +221,15 @@ class Conversation:
         opening = [wish for wish in self.wishes if wish.turn <= self.opened]
         last = [wish for wish in self.wishes if wish.turn == self.wishes[-1].turn]
         volunteered = [wish for wish in opening if not wish.naming]
-        meant = last if latest else volunteered or (opening if earliest else []) or last
+        meant = last if latest else volunteered or (opening if earliest else last)
         self._drop(lambda wish: wish in meant)
 
-    def _withdraw(self, terms: set[str], *, whole: bool) -> None:
-        """Take the terms out of the wishes that they describe best; if `whole`, out of those that have them all."""
+    def _withdraw(self, terms: set[str], *, least: float) -> None:
+        """Take the terms out of the wishes that they describe best, if those have the `least` share of them."""
         terms = terms - set(self.product.terms)
         self.exclusions = [clause for clause in self.exclusions if set(clause.terms) != terms]
         overlaps = [len(terms.intersection(wish.terms)) for wish in self.wishes]
-        needed = max(len(terms) if whole else max(overlaps, default=0), 1)
+        needed = max(*overlaps, least * len(terms), 1)
         meant = [wish for wish, overlap in zip(self.wishes, overlaps, strict=True) if overlap >= needed]
         self._strip(terms.__contains__, meant)
 
@@ -273,43 +294,53 @@ class Conversation:
             self.budget = Budget(high=round(float(np.nanmedian(prices)), 2))
 
 
+def _head(name: Clause) -> str | None:
+    return next((found for found in reversed(name.terms) if found not in AUDIENCES), None)
+
+
+def _is_product(found: str, catalog: Catalog) -> bool:
+    """Whether the term is a product noun, or one that this catalog mostly uses for a category."""
+    if found in PRODUCTS or catalog.category_share(found) >= (0.5 if found in ATTRIBUTE_OF else 0.3):
+        return found not in AUDIENCES
+    others = RELATED.get(found, ())
+    return catalog.frequency(found) < 3 and any(catalog.category_share(other) >= 0.3 for other in others)
+
+
 def _before_link(clause: Clause) -> tuple[str, ...]:
     """The clause up to the first link that follows a noun: "a blue case" in "a blue case for my phone"."""
     started = False
     for position, word in enumerate(clause.words):
         if started and word in LINKS:
             return clause.words[:position]
-        started = started or term(word) not in ("", *AUDIENCES, *ATTRIBUTE_OF)
+        started = started or not (term(word) in AUDIENCES or term(word) in ATTRIBUTE_OF or not term(word))
     return clause.words
 
 
-def _split_name(clause: Clause, catalog: Catalog) -> tuple[Clause, list[Clause]]:
+def _split_name(clause: Clause, catalog: Catalog, *, opening: bool) -> tuple[Clause, list[Clause]]:
     """The words that name a product, and the wishes before and after them."""
     front = _before_link(clause)
+    if opening and not any(_is_product(found, catalog) for found in Clause(front).terms):
+        # "something to wear to a party, like a dress"
+        front = clause.words if any(_is_product(found, catalog) for found in clause.terms) else front
     back = clause.words[len(front) :]
-    if len(Clause(front).terms) > _LONGEST_NAME:
+    content = Clause(front).content
+    if len(content) > _LONGEST_NAME:
         return Clause(()), []
-
-    def names(found: str) -> bool:
-        share = catalog.category_share(found)
-        if found in ATTRIBUTE_OF:
-            return share >= 0.5
-        stands_in = not catalog.frequency(found) and any(map(catalog.category_share, RELATED.get(found, ())))
-        return found in AUDIENCES or found in PRODUCTS or share > 0 or stands_in
-
-    name = [word for word in back if term(word) in AUDIENCES] + [word for word in front if names(term(word))]
-    strong = [
-        at
-        for at, word in enumerate(name)
-        if term(word) in PRODUCTS or catalog.category_share(term(word)) >= 0.3
+    nouns = [at for at, word in enumerate(content) if _is_product(term(word), catalog)]
+    # Beside a product noun, only what the categories add to it: "phone case", "running shoes".
+    least = 0.1 if nouns else 0
+    name = [word for word in clause.content if term(word) in AUDIENCES]
+    name += [
+        word
+        for at, word in enumerate(content[: nouns[-1] + 1] if nouns else content)
+        if at in nouns or (catalog.category_share(term(word)) > least and term(word) not in AUDIENCES)
     ]
-    if any(term(name[at]) not in AUDIENCES for at in strong):
-        name = [
-            word
-            for at, word in enumerate(name)
-            if at in strong
-            or term(word) in AUDIENCES
-            or (at < strong[-1] and catalog.category_share(term(word)) >= 0.1)
-        ]
     rest = [replace(clause, words=tuple(word for word in part if word not in name)) for part in (front, back)]
-    return Clause(tuple(name)), [part for part in rest if part.terms]
+    return Clause(tuple({term(word): word for word in name}.values())), [part for part in rest if part.terms]
+
+
+def _apart(clause: Clause) -> list[Clause]:
+    """A size is a wish of its own: "black boots size 9"."""
+    at = clause.words.index("size") if "size" in clause.words[:-1] else 0
+    parts = [replace(clause, words=words) for words in (clause.words[:at], clause.words[at:])]
+    return [part for part in parts if part.terms] if len(parts[1].terms) == 2 else [clause]

@@ -34,7 +34,7 @@ def choose(
 ) -> Question | None:
     """`remembered` are attributes that the ledger has already answered."""
     rows = ranking.rows[:_CONSIDERED]
-    if len(rows) < 2:
+    if not len(rows):
         return None
     # A product far behind the best is unlikely to be the one, so splitting it off is worth little.
     chances = np.exp((ranking.scores[:_CONSIDERED] - ranking.scores[0]) / 8)
@@ -57,12 +57,17 @@ def choose(
     ]
 
     # An open question can be answered with anything that a listing says, so it tells all but twins apart.
-    for attribute, answered in (("other", 1.0), ("feature", 0.6)):
+    for attribute, answered in (
+        ("other", 1.0),
+        ("feature", tuning.feature if not state.asked or "feature" not in state.asked else 0.6),
+    ):
         if state.unanswered[attribute] < (2 if attribute == "other" else 1) and not (
             attribute == state.question and state.unanswered[attribute]
         ):
             patience = 0.9 ** state.unanswered[attribute]
-            splits[attribute] = tuning.open_question * answered * patience * float(1 - chances @ chances)
+            splits[attribute] = (
+                tuning.open_question * answered * patience * max(float(1 - chances @ chances), 0.1)
+            )
 
     best = max(splits, key=splits.__getitem__, default=None)
     if best is None or splits[best] <= _WORTH_ASKING:
@@ -103,9 +108,9 @@ def _answers(attribute: str, ranking: Ranking, catalog: Catalog) -> list[str]:
             "" if np.isnan(price) else f"{'under' if price <= middle else 'over'} {middle:,.10g}"
             for price in prices
         ]
-    answers, foremost = np.full(len(rows), "", object), np.full(len(rows), DESCRIPTION)
+    answers, strongest = np.full(len(rows), "", object), np.zeros(len(rows))
     for value in VALUES[attribute]:
-        places, fields = catalog.locate(term(value), rows)
-        better = fields < foremost[places]
-        answers[places[better]], foremost[places[better]] = value, fields[better]
+        places, postings = catalog.locate(term(value), rows)
+        better = (postings.weights > strongest[places]) & (postings.fields < DESCRIPTION)
+        answers[places[better]], strongest[places[better]] = value, postings.weights[better]
     return list(answers)

@@ -17,7 +17,7 @@ Column = NDArray[np.float64]
 # By the foremost field that has the term: category, title, features, description.
 _AS_PRODUCT = np.array([1.0, 0.75, 0.35, 0.25])
 _AS_WISH = np.array([1.0, 1.0, 0.9, 0.75])
-_STRENGTH = {"hard": 1.2, "plain": 1.0, "soft": 0.7}
+_STRENGTH = {"hard": 1.2, "plain": 1.0, "soft": 0.7, "doubted": 0.3}
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,16 @@ class Ranking:
     """How surely it is the kind of product asked for, from 0 to 1."""
     wishes: dict[str, Column]
     """How much of each wish it meets, from 0 to 1."""
+    price: Column
+    """How well it suits the budget, from 0 to 1."""
 
     def standing(self, place: int) -> tuple[float, ...]:
         """Equal for two products that the conversation gives no reason to prefer to each other."""
-        return (self.product[place], *(met[place] for met in self.wishes.values()))
+        return (
+            self.product[place],
+            round(self.price[place], 1),
+            *(met[place] for met in self.wishes.values()),
+        )
 
     def reasons(self, place: int, state: Conversation, catalog: Catalog) -> list[str]:
         reasons = []
@@ -58,10 +64,14 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     product = listings.kind(state.product.terms)
     scores = tuning.category * product + tuning.agreement * candidates.agreement
     scores += tuning.popularity * catalog.popularity[rows] - tuning.seen * np.isin(rows, list(state.seen))
-    if state.budget and state.budget.near:
-        scores += tuning.price * closeness(catalog.prices[rows], state.budget.near)
-    elif state.budget:
-        scores -= tuning.price * np.isnan(catalog.prices[rows])
+    price = np.zeros(len(rows))
+    if state.budget:
+        prices, near = catalog.prices[rows], state.budget.near
+        price += closeness(prices, near) if near else ~np.isnan(prices)
+    scores += tuning.price * price
+    if state.wishes:
+        # A long listing matches more words by chance.
+        scores -= tuning.length * np.log(catalog.lengths[rows])
 
     wishes = {}
     counted: set[str] = set(state.product.terms)
@@ -75,9 +85,8 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
         # A list of blue cases is not filled up with blue jeans.
         is_kind = listings.presence(state.head, _AS_WISH) > 0
         order = order[(is_kind | (scores >= scores[is_kind].max(initial=-np.inf)))[order] & is_kind.any()]
-    return Ranking(
-        rows[order], scores[order], product[order], {key: met[order] for key, met in wishes.items()}
-    )
+    wishes = {wish: met[order] for wish, met in wishes.items()}
+    return Ranking(rows[order], scores[order], product[order], wishes, price[order])
 
 
 class _Listings:
@@ -90,8 +99,8 @@ class _Listings:
     def presence(self, term: str, by_field: Column) -> Column:
         found = np.zeros(len(self._rows))
         for other in (term, *RELATED.get(term, ())):
-            places, fields = self._catalog.locate(other, self._rows)
-            credit = by_field[fields] * (1 if other == term else self._tuning.synonym)
+            places, postings = self._catalog.locate(other, self._rows)
+            credit = by_field[postings.fields] * (1 if other == term else self._tuning.synonym)
             found[places] = np.maximum(found[places], credit)
         return found
 
@@ -112,10 +121,11 @@ class _Listings:
             gain += tuning.coverage * rarity[term] * found * (0.3 if term in counted else 1)
             met += found > 0
         complete = met == len(present)
+        gain += tuning.complete * complete
         for pair in dict.fromkeys(pairwise(wanted)):
             gain += tuning.phrase * self._say(phrase(pair), present[pair[0]] * present[pair[1]] > 0)
         # A listing that gives the wish a line of its own is about it; "cotton" is not "cotton lining".
-        gain += tuning.whole * self._say(f"|{phrase(wanted)}|", complete)
+        gain += tuning.whole * (1 if len(wanted) > 1 else 0.2) * self._say(f"|{phrase(wanted)}|", complete)
         return gain, met / len(present)
 
     def _say(self, text: str, among: NDArray[np.bool_]) -> Column:

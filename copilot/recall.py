@@ -18,7 +18,22 @@ _LETTERS |= {letter: size for size, letter in _LETTERS.items()}
 _SIZES = re.compile(r" size((?: (?:\||[\d.]+|x*[sml]|x|small|medium|larg|us|uk|eu)(?= ))+)")
 
 
-def reorder(ranking: Ranking, facts: Sequence[Remembered], catalog: Catalog) -> list[int]:
+def first(
+    limit: int, ranking: Ranking, facts: Sequence[Remembered], catalog: Catalog
+) -> tuple[list[int], list[Remembered]]:
+    """The places of the ranking to show, and the facts without which the list would be another."""
+    rows = ranking.rows.tolist()
+    suited = {fact: {row for row in rows if suits(fact, row, catalog)} for fact in facts}
+    places = _reordered(ranking, suited, catalog)[:limit]
+    # Of two facts that lift the same product, the one that is left after the other goes is named.
+    for fact in facts:
+        others = {other: found for other, found in suited.items() if other != fact}
+        if _reordered(ranking, others, catalog)[:limit] == places:
+            suited = others
+    return places, list(suited)
+
+
+def _reordered(ranking: Ranking, suited: dict[Remembered, set[int]], catalog: Catalog) -> list[int]:
     """The places of the ranking in their new order.
 
     Products swap places only with others of their category and standing. So the same products match,
@@ -26,7 +41,7 @@ def reorder(ranking: Ranking, facts: Sequence[Remembered], catalog: Catalog) -> 
     """
     rows = ranking.rows.tolist()
     order = list(range(len(rows)))
-    if not facts:
+    if not suited:
         return order
     peers = defaultdict(list)
     for place, row in enumerate(rows):
@@ -34,7 +49,7 @@ def reorder(ranking: Ranking, facts: Sequence[Remembered], catalog: Catalog) -> 
     for places in peers.values():
         keys = {}
         for position, place in enumerate(places):
-            met = [fact.key for fact in facts if suits(fact, rows[place], catalog)]
+            met = [fact.key for fact, found in suited.items() if rows[place] in found]
             nudge = sum(_BRANDS.get(key, 0) for key in set(met))
             keys[place] = (-sum(key not in _BRANDS for key in met), position + nudge)
         for place, newcomer in zip(places, sorted(places, key=keys.__getitem__), strict=True):

@@ -6,9 +6,9 @@ from schemas.base import Shape
 
 
 class Remembered(Shape):
-    """A fact from the ledger. A brand has no id."""
+    """A fact from the ledger."""
 
-    fact_id: str | None
+    fact_id: str
     key: str
     value: str
 

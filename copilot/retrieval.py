@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from copilot.catalog import Catalog, Rows, Scores
+from copilot.catalog import DESCRIPTION, Catalog, Rows, Scores
 from copilot.conversation import Conversation
 from copilot.tuning import Tuning
 from copilot.vocabulary import RELATED
@@ -25,10 +25,10 @@ class Candidates:
 def retrieve(state: Conversation, catalog: Catalog, tuning: Tuning) -> Candidates:
     product = _bm25(set(state.product.terms), catalog, tuning)
     wishes = _bm25({term for wish in state.wishes for term in wish.terms}, catalog, tuning)
-    allowed = _allowed(state, catalog)
+    matching = allowed(state, catalog)
     if state.product.terms or state.wishes:
-        allowed &= (product + wishes) > 0
-    rows = np.flatnonzero(allowed)
+        matching &= (product + wishes) > 0
+    rows = np.flatnonzero(matching)
     prior = 0.01 * catalog.popularity[rows]
     if state.budget and state.budget.near:
         prior += 2 * closeness(catalog.prices[rows], state.budget.near)
@@ -65,17 +65,21 @@ def _bm25(terms: set[str], catalog: Catalog, tuning: Tuning) -> Scores:
     return scores
 
 
-def _allowed(state: Conversation, catalog: Catalog) -> NDArray[np.bool_]:
-    allowed = np.ones(len(catalog), bool)
+def allowed(state: Conversation, catalog: Catalog) -> NDArray[np.bool_]:
+    """The products that are within the budget, not ruled out and not turned down."""
+    left = np.ones(len(catalog), bool)
     if state.budget:
         # A product with no price stays: it may well be within the budget.
-        allowed &= ~((catalog.prices < state.budget.low) | (catalog.prices > state.budget.high))
+        left &= ~((catalog.prices < state.budget.low) | (catalog.prices > state.budget.high))
     for clause in state.exclusions:
         terms = clause.terms
-        rows = catalog.holding(terms)
+        rows = np.array(catalog.saying(terms), np.intp)
+        # A description that says "pair it with red shoes" does not make the dress red.
+        places, postings = catalog.locate(terms[0], rows)
+        rows = rows[places[postings.fields < DESCRIPTION]]
         # A listing that says "no parabens" or "paraben free" is what the shopper asks for.
         denials = [(negator, terms[0]) for negator in _NEGATORS] + [(terms[-1], "free"), (terms[-1], "no")]
         spared = [row for denial in denials for row in catalog.saying(denial)]
-        allowed[np.setdiff1d(rows, spared)] = False
-    allowed[list(state.turned_down)] = False
-    return allowed
+        left[rows[~np.isin(rows, spared)]] = False
+    left[list(state.turned_down)] = False
+    return left

@@ -9,6 +9,7 @@ import numpy as np
 from copilot import questions, recall, utterance
 from copilot.catalog import Catalog
 from copilot.conversation import Conversation
+from copilot.memory.planner import plan
 from copilot.ranking import Ranking, rank
 from copilot.reply import Remembered, Reply, Result, Understood
 from copilot.retrieval import retrieve
@@ -16,7 +17,8 @@ from copilot.tuning import Tuning
 from schemas.profile import Profile
 
 MAX_MESSAGE = 4_000
-_KEPT_MESSAGES = 12
+_TRANSCRIPT = 8_000
+"""The characters of a conversation that are kept. A longer one goes on without memory."""
 
 
 class Copilot:
@@ -62,38 +64,18 @@ class Copilot:
         catalog = self.catalog
         heard = utterance.read(message, catalog, asked=state.question)
         state.hear(heard, catalog)
-        ranking = rank(retrieve(state, catalog, self._tuning), state, catalog, self._tuning)
-        facts, withheld = _hints(profile, message, state.messages) if profile else ([], [])
-        state.messages = [*state.messages[:1], *state.messages[1:][2 - _KEPT_MESSAGES :], message]
-
+        ranking = self._ranking(state)
+        facts, withheld = _hints(profile, message, state)
         # Best sellers are no answer to a search for something that the shop does not have.
         lost = bool(heard.unknown) and not (state.product.terms or state.wishes)
-        places = [] if lost else recall.reorder(ranking, facts, catalog)[:limit]
-        # A fact is named only if the list would be another without it.
-        used = [
-            fact
-            for fact in facts
-            if places
-            and places
-            != recall.reorder(ranking, [other for other in facts if other != fact], catalog)[:limit]
-        ]
-        if not used and places != list(range(len(places))):
-            used = [
-                fact for fact in facts if any(recall.suits(fact, ranking.rows[at], catalog) for at in places)
-            ]
+        places, used = recall.first(0 if lost else limit, ranking, facts, catalog)
         results = [self._result(ranking, state, place, now, used) for now, place in enumerate(places)]
 
-        content = "accept" in heard.cues and not (
-            heard.wanted or heard.cues & {"reject", "negate", "indifferent"}
-        )
-        answered = ["size" for fact in facts if fact.key.endswith("Size")]
         question = None
-        if results and not content:
-            question = questions.choose(ranking, state, catalog, self._tuning, answered)
-        state.shown = ranking.rows[places].tolist()
-        state.question = question.attribute if question else None
-        if question and question.attribute not in state.asked:
-            state.asked.append(question.attribute)
+        if results and not heard.is_content:
+            remembered = ["size" for fact in facts if fact.key.endswith("Size")]
+            question = questions.choose(ranking, state, catalog, self._tuning, remembered)
+        state.answered(ranking.rows[places].tolist(), question.attribute if question else None)
 
         understood = Understood(
             product=str(state.product),
@@ -103,12 +85,13 @@ class Copilot:
             overridden=state.overridden,
         )
         sentences = [
-            "Glad to help." if content else _summary(understood, state, found=bool(results)),
+            f"No listing mentions “{' '.join(heard.unknown[:5])}”." if heard.unknown else "",
+            "Try other words." if lost else _summary(understood, state, found=bool(results)),
             *map(_credit, used),
             question.text if question else "",
         ]
         return Reply(
-            message=" ".join(filter(None, sentences)),
+            message="Glad to help." if heard.is_content else " ".join(filter(None, sentences)),
             mode=state.mode,
             question=question,
             results=results,
@@ -116,6 +99,9 @@ class Copilot:
             remembered=used,
             withheld=withheld,
         )
+
+    def _ranking(self, state: Conversation) -> Ranking:
+        return rank(retrieve(state, self.catalog, self._tuning), state, self.catalog, self._tuning)
 
     def _result(
         self, ranking: Ranking, state: Conversation, place: int, now: int, used: list[Remembered]
@@ -133,12 +119,18 @@ class Copilot:
         )
 
 
-def _hints(profile: Profile, message: str, earlier: list[str]) -> tuple[list[Remembered], list[str]]:
-    from copilot.memory.planner import plan
-
-    planned = plan(profile, message, earlier)
+def _hints(profile: Profile | None, message: str, state: Conversation) -> tuple[list[Remembered], list[str]]:
+    """Also notes the message for the planner, which must see them all: any one may say "it's for my niece"."""
+    if state.messages is not None and sum(map(len, state.messages)) + len(state.messages) > _TRANSCRIPT:
+        state.messages = None
+    if state.messages is None:
+        return [], ["long_conversation"] if profile else []
+    state.messages.append(message)
+    if profile is None:
+        return [], []
+    planned = plan(profile, message, state.messages[:-1])
     facts = [Remembered(fact_id=hint.fact_id, key=hint.key, value=hint.value) for hint in planned.hints]
-    return facts, [str(reason) for reason in planned.withheld]
+    return facts, list(planned.withheld)
 
 
 def _summary(understood: Understood, state: Conversation, *, found: bool) -> str:
@@ -148,7 +140,7 @@ def _summary(understood: Understood, state: Conversation, *, found: bool) -> str
         return f"Best matches for: {wanted}." if wanted else "Here is what is popular."
     if state.turned_down:
         return "That was everything that matches. Change a wish, or name another product."
-    return f"Nothing matches: {wanted}." if wanted else "Nothing here matches that. Try other words."
+    return f"Nothing matches: {wanted}."
 
 
 def _credit(fact: Remembered) -> str:

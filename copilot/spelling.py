@@ -1,40 +1,64 @@
-"""Mends a typed word that neither the catalog nor everyday language has."""
+"""Weighs a typed word against the catalog and everyday English, and mends one that neither has."""
 
 from collections import defaultdict
 from collections.abc import Container, Mapping
+from functools import cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
+from spellchecker import SpellChecker
 
-from copilot.vocabulary import KNOWN, term
+from copilot.vocabulary import FILLER, KNOWN, fold, term
 
 _SHORTEST, _TWO_SLIPS_FROM, _LONGEST = 3, 8, 24
+# Further down the list, a word is likelier a slip than meant: "blu".
+_EVERYDAY_WORDS = 22_000
+_WORDS_IN_A_MESSAGE = 10
+
+
+@cache
+def _everyday() -> dict[str, float]:
+    """The chance that a line of conversation has each word."""
+    counts = SpellChecker().word_frequency
+    rarest_first = reversed(counts.dictionary.most_common(_EVERYDAY_WORDS))
+    return {fold(word): _WORDS_IN_A_MESSAGE * count / counts.total_words for word, count in rarest_first}
 
 
 class Speller:
-    def __init__(self, counts: Mapping[str, int], indexed: Container[str]) -> None:
-        """`counts` says in how many listings each word is written."""
+    def __init__(self, listed: Mapping[str, float], indexed: Container[str]) -> None:
+        """`listed` is the share of listings in which each word is written."""
         self._indexed = indexed
-        common = max(counts.values(), default=0) // 50 + 1
-        self._counts = {word: count for word, count in counts.items() if word.isalpha()}
-        self._counts.update({word: max(counts.get(word, 0), common) for word in KNOWN if word.isalpha()})
+        self._everyday = _everyday()
+        self._chances = {word: chance for word, chance in self._everyday.items() if chance > 1e-4}
+        for word in (*listed, *KNOWN):
+            floor = 0.02 if word in FILLER else 0.002 if word in KNOWN else 0
+            self._chances[word] = max(listed.get(word, 0) + self._everyday.get(word, 0), floor)
         self._by_length: defaultdict[int, list[str]] = defaultdict(list)
-        for word in sorted(self._counts):
+        for word in sorted(filter(str.isalpha, self._chances)):
             self._by_length[len(word)].append(word)
 
     def mend(self, word: str) -> list[str]:
         """The word meant, or the two that were run together, or else the word as typed."""
-        if word in KNOWN or not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST:
+        if not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST:
             return [word]
-        if term(word) in self._indexed:
+        # A shop with cables and no tables must not answer "table" with cables.
+        if word in KNOWN or word in self._everyday or term(word) in self._indexed:
             return [word]
         if near := self._nearest(word, 1):
             return [near]
-        halves = [[word[:cut], word[cut:]] for cut in range(1, len(word) - 2)]
-        rarer = lambda pair: min(self._counts.get(half, 0) for half in pair)  # noqa: E731
-        if halves and rarer(best := max(halves, key=rarer)) > 1 and (len(best[0]) > 2 or best[0] == "v"):
+        cuts = [cut for cut in range(1, len(word) - 2) if cut > 2 or word[:cut] == "v"]
+        pairs = [[word[:cut], word[cut:]] for cut in cuts]
+        best = max(pairs, key=self._chance_of_both, default=[word])
+        if self._chance_of_both(best) > 1e-3:
             return best
         return [(len(word) >= _TWO_SLIPS_FROM and self._nearest(word, 2)) or word]
+
+    def in_conversation(self, word: str) -> float:
+        """The chance that a message has the word, whatever it is about."""
+        return 0 if word in KNOWN else self._everyday.get(word, 0)
+
+    def _chance_of_both(self, pair: list[str]) -> float:
+        return min(self._chances.get(word, 0) for word in pair)
 
     def _nearest(self, word: str, slips: int) -> str | None:
         near = [
@@ -43,17 +67,13 @@ class Speller:
             for found, _, _ in process.extract(
                 word, self._by_length.get(length, []), scorer=OSA.distance, score_cutoff=slips, limit=None
             )
+            # Two slips would turn "unlined" into its opposite.
+            if slips == 1 or found[0] == word[0]
         ]
-        if len(word) <= 4:
-            # One letter turns most short words into others: "sofa" is no slip for "soft".
-            near = [found for found in near if len(found) > len(word) or _same_letters(word, found)] or [
-                found for found in near if len(word) == 4 and found in KNOWN
-            ]
-        # People rarely miss the first letter.
-        return max(
-            near, key=lambda found: self._counts[found] * (20 if found[0] == word[0] else 1), default=None
-        )
 
+        def likelihood(found: str) -> float:
+            # People rarely miss the first letter, and mostly drop, double or swap letters.
+            usual_slip = len(found) > len(word) or set(found) == set(word)
+            return self._chances[found] * (20 if found[0] == word[0] else 1) * (5 if usual_slip else 1)
 
-def _same_letters(word: str, other: str) -> bool:
-    return set(word) == set(other)
+        return max(near, key=likelihood, default=None)

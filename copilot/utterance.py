@@ -1,5 +1,6 @@
 """Reads one message: what it asks for, rules out and takes back. It knows nothing of earlier messages."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -9,7 +10,9 @@ from copilot.catalog import Catalog
 from copilot.vocabulary import ATTRIBUTE_NAMES, BROAD, CUES, term
 
 _LONGEST_CUE = max(map(len, CUES))
-_NEGATIVE = ("negate", "withdraw", "indifferent")
+_STANCES = ("negate", "withdraw", "swap", "quote", "indifferent", "irrelevant", "reject")
+# The colon of "forget it: cotton" ends a thought; that of "Pattern: floral" does not.
+_COLON = re.compile(r"\b(it|that|this|is|mind|plans?|before|earlier|said) ?:")
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,12 @@ class Clause:
     def terms(self) -> tuple[str, ...]:
         return tuple(vocabulary.terms(self.words))
 
+    @property
+    def content(self) -> tuple[str, ...]:
+        return tuple(word for word in self.words if term(word))
+
     def __str__(self) -> str:
-        return " ".join(word for word in self.words if term(word))
+        return " ".join(self.content)
 
 
 @dataclass
@@ -32,6 +39,7 @@ class Utterance:
     wanted: list[Clause] = field(default_factory=list)
     excluded: list[Clause] = field(default_factory=list)
     withdrawn: list[Clause] = field(default_factory=list)
+    quoted: list[Clause] = field(default_factory=list)
     waived: set[str] = field(default_factory=set)
     """Attributes that no longer matter: "any colour"."""
     cues: set[str] = field(default_factory=set)
@@ -39,57 +47,88 @@ class Utterance:
     unknown: list[str] = field(default_factory=list)
     """Wanted words that no listing has."""
 
+    @property
+    def reconsiders(self) -> bool:
+        return bool(self.cues & {"withdraw", "change", "hesitate"})
+
+    @property
+    def is_content(self) -> bool:
+        """Whether it only thanks us, or takes a product."""
+        return "accept" in self.cues and not (
+            self.wanted or self.cues & {"reject", "more", "negate", "indifferent"}
+        )
+
 
 def read(message: str, catalog: Catalog, *, asked: str | None = None) -> Utterance:
     """`asked` is the attribute of the question that the message may answer."""
     budget, text = take_budget(vocabulary.fold(message), asked=asked == "budget")
     heard = Utterance(budget=budget)
-    for typed in vocabulary.clauses(text):
+    for typed in vocabulary.clauses(_COLON.sub(r"\1,", text)):
         words = [word for one in typed for word in catalog.speller.mend(one)]
         # Again, for the pairs that mending has made: "t shrit".
         _read_clause(vocabulary.words(" ".join(words)), catalog, heard)
+    # "I said red" insists, unless the message goes on to change its mind.
+    (heard.withdrawn if heard.reconsiders else heard.wanted).extend(heard.quoted)
     return heard
 
 
 def _read_clause(words: list[str], catalog: Catalog, heard: Utterance) -> None:
-    """Cues cut a clause into stretches: "forget the red | I want blue"."""
+    stretches, cues, named = _stretches(words, catalog)
+    heard.cues |= cues | ({"withdraw"} if "swap" in cues else set())
+    if cues & {"withdraw", "indifferent", "irrelevant"} or words[0] == "any":
+        heard.waived |= named
+    for (stance, stretch), (following, _) in pairwise([*stretches, ("", [])]):
+        clause = _searchable(stretch, cues, catalog)
+        terse = len(stretch) - len(vocabulary.terms(stretch)) < 3 or bool(cues & {"request", "hard"})
+        if stance == "request" and terse:
+            heard.unknown += [word for word in stretch if term(word) not in ("", *BROAD, *clause.terms)]
+        if not set(clause.terms) - {"size"} or stance == "reject":
+            continue
+        if stance == "indifferent" or following == "irrelevant":
+            heard.withdrawn.append(Clause(clause.words, frozenset({"indifferent"})))
+        elif stance in ("withdraw", "swap"):
+            heard.withdrawn.append(clause)
+        elif stance == "quote":
+            heard.quoted.append(clause)
+        elif stance == "negate":
+            heard.excluded += [part for part in _alternatives(clause) if _describes(part, catalog)]
+        elif terse or _describes(clause, catalog):
+            heard.wanted.append(clause)
+
+
+def _stretches(words: list[str], catalog: Catalog) -> tuple[list[tuple[str, list[str]]], set[str], set[str]]:
+    """Cuts a clause at its cues: "forget the red | I want blue". Also gives the cues and attributes named."""
     stretches: list[tuple[str, list[str]]] = [("request", [])]
     cues, named = set(), set()
     position = 0
     while position < len(words):
+        stance, stretch = stretches[-1]
         cue, length = _longest(CUES, words, position)
         if cue and _is_description(words, position, length, catalog):
             cue = ""
-        if not cue:
+        if stance == "swap" and words[position] in ("with", "for", "to"):
+            stretches.append(("request", []))
+        elif not cue:
             name, length = _longest(ATTRIBUTE_NAMES, words, position)
             named.add(name)
-            stretches[-1][1].extend(words[position : position + length])
-        elif cue in _NEGATIVE:
-            stretches.append((cue, []))
-        elif cue in ("request", "hard", "soft") and _ends(*stretches[-1]):
+            stretch.extend(words[position : position + length])
+        elif cue in _STANCES:
+            # In "forget what I said about red", the quote is what is withdrawn.
+            stretches.append((stance if cue == "quote" and stance != "request" else cue, []))
+        elif cue in ("request", "hard", "soft") and _ends(stance, stretch):
             stretches.append(("request", []))
-        elif cue in ("change", "hesitate") and stretches[-1][0] != "negate":
+        elif cue in ("change", "hesitate") and (stance != "negate" or vocabulary.terms(stretch)):
             stretches.append(
-                (stretches[-1][0] if "about" in words[position:][: length + 1] else "request", [])
+                ("withdraw" if words[position + length :][:1] in (["about"], ["on"]) else "request", [])
             )
         cues.add(cue)
         position += length
-    heard.cues |= cues
-    if cues & {"withdraw", "indifferent"} or words[0] == "any":
-        heard.waived |= named - {""}
+    return stretches, cues - {""}, named - {""}
 
-    for stance, stretch in stretches:
-        clause = _searchable(stretch, cues, catalog)
-        if "indifferent" in cues and (stance == "indifferent" or stretch is stretches[0][1]):
-            # The cue may follow its subject: "the sleeves don't matter".
-            heard.withdrawn += [Clause(clause.words, frozenset({"indifferent"}))] if clause.terms else []
-        elif stance == "request":
-            heard.unknown += [word for word in stretch if term(word) and word not in clause.words]
-            heard.wanted += [clause] if set(clause.terms) - {"size"} else []
-        elif stance == "withdraw":
-            heard.withdrawn += [clause] if clause.terms else []
-        elif "reject" not in cues:
-            heard.excluded += _alternatives(clause)
+
+def _describes(clause: Clause, catalog: Catalog) -> bool:
+    """Whether any word is likelier about a product than small talk, as in "I trust your judgment"."""
+    return max(map(catalog.relevance, clause.content)) > 0.5
 
 
 def _ends(stance: str, stretch: list[str]) -> bool:
@@ -126,7 +165,7 @@ def _is_description(words: list[str], position: int, length: int, catalog: Catal
 
 def _searchable(words: list[str], cues: set[str], catalog: Catalog) -> Clause:
     def counts(found: str) -> bool:
-        return catalog.category_share(found) > 0 if found in BROAD else catalog.knows(found)
+        return catalog.category_share(found) >= 0.3 if found in BROAD else catalog.knows(found)
 
     return Clause(tuple(word for word in words if not term(word) or counts(term(word))), frozenset(cues))
 

@@ -14,7 +14,9 @@ _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 _UNWRITTEN = re.compile(r"['’‘`\u0300-\u036f]|(?<=\d),(?=\d{3}\b)")
 # Listings lose their line breaks on the way into a feed: "Pattern: FloralLining: No".
 _GLUED = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{3})")
-_BREAK = re.compile(r"[,;!?\n|•—–()]|\.(?!\d)|(?<!\d)\.|\s-+\s|(?<!anything)\sbut\s")
+_BREAK = re.compile(
+    r"[,;!?\n|•—–()]|\.(?!\d)|(?<!\d)\.|\s-+\s|(?<!anything)\sbut\s|\sand (?=(?:the|it|i|also) )"
+)
 _STEMMER = Stemmer.Stemmer("english", 0)
 _STEMMING = threading.Lock()
 
@@ -39,6 +41,8 @@ def _synonyms(sign: str) -> Iterator[tuple[str, str]]:
 
 
 FILLER = frozenset(" ".join(_lines("filler.txt")).split())
+_LANGUAGE = tomllib.loads(_text("language.toml"))
+_UNSTEMMED = frozenset(_listed(_LANGUAGE["unstemmed"]))
 _SAME = dict(_synonyms("="))
 _PAIR_STARTS = frozenset(phrase.split()[0] for phrase in _SAME if " " in phrase)
 
@@ -71,8 +75,7 @@ def term(word: str) -> str:
         return ""
     with _STEMMING:
         stem: str = _STEMMER.stemWord(_SAME.get(word, word))
-    # The stemmer would make "short sleeves" a match for shorts, and a flat heel for flats.
-    return word if word in ("shorts", "flats", "glasses", "tights") else stem
+    return word if word in _UNSTEMMED else stem
 
 
 def terms(typed: Iterable[str]) -> list[str]:
@@ -88,12 +91,12 @@ def _phrases(table: dict[str, str]) -> dict[tuple[str, ...], str]:
     return {tuple(text.split()): name for name, listed in table.items() for text in _listed(listed)}
 
 
-_LANGUAGE = tomllib.loads(_text("language.toml"))
 _PRODUCT_WORDS = " ".join(_lines("products.txt")).split()
 CUES = _phrases(_LANGUAGE["cues"])
 ATTRIBUTE_NAMES = _phrases(_LANGUAGE["names"])
 LINKS = frozenset(_listed(_LANGUAGE["links"]))
 HAVING = frozenset(_listed(_LANGUAGE["having"]))
+LEADS = frozenset(_listed(_LANGUAGE["leads"]))
 EDITIONS = frozenset(_listed(_LANGUAGE["editions"]))
 BROAD = frozenset(terms(_listed(_LANGUAGE["broad"])))
 AUDIENCES = frozenset(terms(_listed(_LANGUAGE["audiences"])))

@@ -1,0 +1,1 @@
+"""Simulated shoppers for the copilot, and the benchmarks that they drive."""

@@ -1,0 +1,103 @@
+"""Shoppers who use their own words, shorten them, mistype them and really change their mind."""
+
+import random
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from benchmarks.copilot.protocol import Row, Shopper, card
+
+_WORDING = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
+_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
+_TYPO, _OTHER_WORD, _LEFT_OUT = 0.1, 0.5, 0.15
+
+
+class Person(Shopper):
+    """Discloses what the protocol's shopper does. The wish that it withdraws is untrue of its target."""
+
+    def __init__(self, session: Row, products: Mapping[str, Row]) -> None:
+        super().__init__(session, products)
+        self._random = random.Random(session["sample_id"])
+        if self.undecided:
+            self.override = {**self.override, "old_value": self._untrue_wish(products), "message": None}
+        pieces = self.category.split()
+        if (
+            len(pieces) == 2
+            and pieces[0] in ("Women", "Men", "Boys", "Girls")
+            and self._random.random() < 0.4
+        ):
+            self.category = f"{pieces[1]} for {pieces[0]}"
+        self._old = self._reworded(self.override.get("old_value", ""))
+
+    def opening(self) -> str:
+        return self._say("opening")
+
+    def opening_with_need(self, need: str) -> str:
+        return self._say("opening_with_wish", wish=self._reworded(need))
+
+    def opening_with_wish(self, wish: str) -> str:
+        return self._say("opening_with_wish", wish=self._old)
+
+    def change(self, need: str) -> str:
+        return self._say("change", old=self._old, wish=self._reworded(need))
+
+    def answer(self, wishes: list[str]) -> str:
+        return self._say(
+            "answer", wish=self._random.choice(_WORDING["joins"]).join(map(self._reworded, wishes))
+        )
+
+    def no_answer(self, attribute: str) -> str:
+        return self._say("no_answer", attribute=attribute.replace("_", " "))
+
+    def shrug(self, attribute: str) -> str:
+        return self.no_answer(attribute)
+
+    def unasked(self) -> str:
+        return self._say("unasked")
+
+    def _untrue_wish(self, products: Mapping[str, Row]) -> str:
+        """A wish that fits another product of the category, where there is one."""
+        peers = [row for row in products.values() if row.get("categories") == self.target.get("categories")]
+        listing = str(self.target).lower()
+        for pool in (peers, list(products.values())):
+            for other in self._random.sample(pool, min(len(pool), 20)):
+                hard, soft = card(other)
+                wish = self._random.choice(hard + soft)
+                if wish.lower().removeprefix("color: ") not in listing and not wish.startswith("budget"):
+                    return wish
+        return str(self.override["old_value"])
+
+    def _say(self, situation: str, **parts: str) -> str:
+        category = " ".join(map(self._other_word, self.category.lower().split()))
+        text = self._random.choice(_WORDING[situation]).format(category=category, **parts)
+        return re.sub(r"[a-z]{4,}", lambda word: self._mistyped(word[0]), text)
+
+    def _reworded(self, wish: str) -> str:
+        if price := re.fullmatch(r"budget around \$([\d.]+)", wish):
+            return f"about ${float(f'{float(price[1]):.2g}'):g}"
+        words = re.sub(r"^[\w ]{1,20}: |^(?:and |has )+(?:an? )?", "", wish.lower()).split()
+        words = words[: self._random.randint(4, 8)]
+        if len(words) > 2:
+            words = [word for word in words if self._random.random() > _LEFT_OUT] or words
+        if len(words) > 1 and self._random.random() < 0.2:
+            words = [words[-1], *words[:-1]]
+        return " ".join(map(self._other_word, words))
+
+    def _other_word(self, word: str) -> str:
+        others = _WORDING["other_words"].get(word)
+        return str(self._random.choice(others)) if others and self._random.random() < _OTHER_WORD else word
+
+    def _mistyped(self, word: str) -> str:
+        if self._random.random() > _TYPO:
+            return word
+        at = self._random.randrange(1, len(word) - 1)
+        key = _KEYBOARD.index(word[at])
+        neighbour = self._random.choice(
+            (_KEYBOARD[max(key - 1, 0) : key] + _KEYBOARD[key + 1 : key + 2]).strip()
+        )
+        slips = (word[at + 1], word[at + 1] + word[at], word[at] * 2 + word[at + 1], neighbour + word[at + 1])
+        return word[:at] + self._random.choice(slips) + word[at + 2 :]
+
+
+SHOPPERS: dict[str, type[Shopper]] = {"protocol": Shopper, "informal": Person}
