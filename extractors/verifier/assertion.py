@@ -60,23 +60,20 @@ class Assertions:
         modifiers = text.tags_of(range(lead + 1, words.start))
         if "unreal" in modifiers or self._is_pending(words, key, end):
             return "planned"
-        gone = text.has(end, "gone") or (key in ("owns", "pet") and self._is_parted_with(end))
+        gone = text.has(end, "gone") or (key == "pet" and text.has(end, "fatal"))
+        gone = gone or (key in ("owns", "pet") and self._is_parted_with(end))
         if self._is_whole(words, key) and ("former" in modifiers or mood == "ended" or gone):
             return "ended"
         if text.has(lead, "without") and mood != "negation":
             return "negation"
-        if possessor := self.parse.possessor(words.start):
-            # "my" takes the thing for granted: "this doesn't fit my kindle", "if it suits my dog".
-            if (
-                key in ("skinType", "hairType")
-                and text.has(possessor.lead - 1, "be")
-                and text.has(possessor.lead - 2, "stop")
-            ):
-                return "supposed"  # "is my hair curly"
-            disowned = text.has(possessor.lead - 1, "negation") and key != "person"
-
-            return "negation" if disowned else "plain"
-        return self._stance_of_clause(words, key, mood)
+        possessor = self.parse.possessor(words.start)
+        if not possessor:
+            return self._stance_of_clause(words, key, mood)
+        # "my" takes the thing for granted ("this doesn't fit my kindle"), but for these two forms.
+        before = possessor.lead - 1
+        if key.endswith("Type") and text.has(before, "be") and text.has(before - 1, "stop"):
+            return "supposed"  # "is my hair curly"
+        return "negation" if text.has(before, "negation") and key != "person" else "plain"  # "not my dog"
 
     def _stance_of_clause(self, words: range, key: ClaimKey, mood: Mood) -> Stance:
         verb = self.parse.frames[words.start].verb
@@ -120,12 +117,11 @@ class Assertions:
         return not goods or self.text.has(words.stop, "cue")
 
     def is_denied(self, words: range) -> bool:
-        """Whether a negation stands right before these words: "not nike", "I don't have diabetes"."""
+        """Whether a negation stands right before these words: "non diabetic", "I don't have diabetes"."""
         text = self.text
-        return text.has(text.before(words.start, "determiner", "modifier", "inside"), "without") or text.has(
-            text.before(words.start, "determiner", "adverb", "have", "be", "eat", "for", "inside", "size"),
-            "negation",
-        )
+        adjacent = text.before(words.start, "determiner", "modifier", "inside")
+        past_the_verb = text.before(words.start, "determiner", "adverb", "have", "be", "eat", "for", "inside")
+        return text.has(adjacent, "without") or text.has(past_the_verb, "negation")
 
     def retracts(self, words: range, key: ClaimKey) -> bool:
         """Whether words take this value back. Stops a retraction read into "case for my kindle".
@@ -133,21 +129,20 @@ class Assertions:
         Loose words such as "died" and "remove" are enough, as a missed retraction leaves a wrong memory.
         """
         text, frame, stance = self.text, self.parse.frames[words.start], self.stance(words, key)
-        if stance == "negation" and (
-            (frame.subjects and frame.verb & _LASTING) or self.parse.in_clause(words.start, "anymore")
-        ):
-            return True
         if stance not in ("plain", "negation"):
             return stance == "ended"
-        worn_out = key.endswith("Size") and text.around(words.start, "anymore")
-        # In "filter for my dyson, mine broke" it is the filter that broke.
-        ends = self.parse.in_clause(words.start, "over", "gone") and not self.parse.in_clause(
-            words.start, "for"
-        )
-        ends = ends or text.has(text.after(words.stop, "adverb", "name"), "over")
+        clause = self.parse.clause_tags[frame.clause]
+        if stance == "negation" and ((frame.subjects and frame.verb & _LASTING) or "anymore" in clause):
+            return True
+        following = text.tags_of(range(words.stop, words.stop + 8))
+        if key.endswith("Size") and following >= {"negation", "anymore"}:
+            return True  # "size 9 shoes don't fit me anymore"
         message = text.message[words.start]
-        later = any(self._endings.get(each, 0) >= words.stop for each in (message, message + 1))
-        return worn_out or later or (ends and self._is_whole(words, key))
+        if any(self._endings.get(each, 0) >= words.stop for each in (message, message + 1)):
+            return True
+        # In "the filter for my dyson just broke" it is the filter that broke.
+        ends = bool(clause & {"over", "gone"}) and "for" not in clause
+        return self._is_whole(words, key) and (ends or text.has(text.after(words.stop, "name"), "fatal"))
 
 
 def _between_quotes(text: Text, words: range) -> list[int]:

@@ -11,7 +11,11 @@ def lasting_attitude(parse: Parse, words: range) -> FactKey | None:
     text, frame = parse.text, parse.frames[words.start]
     lead = text.before(words.start, "modifier")
     one_item = text.has(lead, "determiner", "relative") and text.has(words.stop, "anaphor")
-    if one_item or (text.has(lead, "pointing", "possessive") and not text.has(lead + 1, "favorite")):
+    if (
+        one_item
+        or text.has(lead, "filler")
+        or (text.has(lead, "pointing", "possessive") and not text.has(lead + 1, "favorite"))
+    ):
         return None
     if text.has(lead, "solely") or (text.has(lead, "without") and frame.mood == "negation"):
         return "brandLiked" if frame.verb & _HABITS else None  # "I never buy anything but bosch"
@@ -24,7 +28,7 @@ def lasting_attitude(parse: Parse, words: range) -> FactKey | None:
     )
     if described and text.has(words.stop, "fan", "audience", "kin") and frame.mood == "plain":
         return "brandLiked"  # "I'm a makita guy"; "huge makita fan, need a drill"
-    unspoken = frame.subjects and not text.has(frame.subjects[0].lead, "self", "first", "pronoun", "relation")
+    unspoken = frame.subjects and text.words[frame.subjects[0].lead] == "love"
     if "like" in frame.verb and (
         frame.nouns > 1 or (unspoken and not text.has(words.start, "label", "device"))
     ):
@@ -36,7 +40,11 @@ def _remark(parse: Parse, words: range) -> FactKey | None:
     """The attitude in what follows, if that names nothing else: "not seiko, never again"."""
     text = parse.text
     end = text.after(words.stop, "garment", "shoes", "generic", "chat")
-    for at in range(end, min(end + 12, text.bounds[text.message[words.start]].stop)):
+    rest = range(end, min(end + 12, text.bounds[text.message[words.start]].stop))
+    tags = text.tags_of(rest)
+    if text.has(end, "third") and "shunned" in tags and not tags & {"device", "label", "but"}:
+        return "brandAvoided"  # "samsung has let me down twice, never again"
+    for at in rest:
         if not text.has(at, "cue", "modifier", "ordinary", "relation", "chat") and not text.has(at - 1, "be"):
             break
         # "and I love them" has its object, where "and I only buy" is about to name another brand.

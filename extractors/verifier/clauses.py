@@ -175,6 +175,8 @@ class _Walk:
         elif frame.mood == "ended" and frame.nouns and successor and not text.has(at - 1, "accessory"):
             # "traded my iphone 13 for an iphone 16"
             self.frame = frame._replace(mood="plain", nouns=0, verb=frame.verb - {"ended"})
+        elif text.has(at, "from") and "change" in frame.verb and frame.mood == "plain":
+            self.frame = frame._replace(mood="ended", nouns=0)  # "switched to a pixel from my iphone"
         elif text.has(at, "with") and "be" in frame.verb and frame.mood == "plain":
             self.frame = frame._replace(verb=frozenset({"have"}), nouns=0)
         elif frame.nouns:

@@ -18,19 +18,8 @@ TRIMMED: dict[FactKey, tuple[str, ...]] = {
     "brandLiked": (),
     "brandAvoided": (),
 }
-_OTHER_KINDS = {
-    "relation",
-    "audience",
-    "kin",
-    "age",
-    "animal",
-    "diet",
-    "skin",
-    "hair",
-    "occasion",
-    "gift",
-    "idiom",
-}
+_BEINGS = {"relation", "audience", "kin", "age", "animal"}
+_OTHER_KINDS = _BEINGS | {"diet", "skin", "hair", "occasion", "gift", "idiom"}
 _GOODS = ("accessory", "shoes", "garment", "trinket", "sized")
 _BETWEEN_TYPES = ("skin_type", "hair_type", "and", "comma", "adverb", "modifier", "to")
 _VAGUE = ("cue", "modifier", "ordinary", "generic", "number", "size", "letter_size", "unit", "pursuit")
@@ -55,12 +44,8 @@ def device_misfit(parse: Parse, words: range, stated: bool, fitted: bool) -> str
         return "it is an accessory"
     known = bool(tags & {"device", "number", "generic"})
     if stated:
-        firm = "have" in frame.verb or frame.about
-        return (
-            None
-            if known or firm or fitted or text.anywhere("accessory")
-            else "nothing shows that it is a device"
-        )
+        shown = known or fitted or "have" in frame.verb or frame.about or text.anywhere("accessory")
+        return None if shown else "nothing shows that it is a device"
     if _has_accessory(parse, words, known) or (fitted and known):
         return None
     return "a search for a device does not imply owning it"
@@ -89,18 +74,11 @@ def _has_accessory(parse: Parse, words: range, known: bool) -> bool:
 def pet_misfit(parse: Parse, words: range, stated: bool) -> str | None:
     """Stops "hot dog buns", "cat ears headband" and "dog calendar"."""
     text, tags = parse.text, parse.text.tags_of(words)
-    # An unlisted breed is a word that no list knows, near things for animals.
-    unlisted = (
-        not text.tags[words[-1]]
-        and "cue" not in tags
-        and stated
-        and text.has(words.stop, "cue")
-        and text.anywhere("supply", "animal")
-    )
-    if (
-        not (text.has(words[-1], "animal") or ("animal" in tags and not text.tags[words[-1]]) or unlisted)
-        or "link" in tags
-    ):
+    unknown = not text.tags[words[-1]] and "cue" not in tags
+    listed = text.has(words[-1], "animal") or (unknown and "animal" in tags)
+    # An unlisted breed is a word that no list knows, near things for animals: "harness for my leonberger".
+    breed = unknown and stated and text.has(words.stop, "cue") and text.anywhere("supply", "animal")
+    if not (listed or breed) or "link" in tags:
         return "it is no animal"
     if stated:
         return None
@@ -147,29 +125,27 @@ def diet_misfit(parse: Parse, words: range, stated: bool) -> str | None:
 
 def activity_misfit(parse: Parse, words: range, stated: bool) -> str | None:
     """Stops "yoga pants", and "I love yoga pants"."""
-    text, tags, frame = parse.text, parse.text.tags_of(words), parse.frames[words.start]
+    text, frame = parse.text, parse.frames[words.start]
     if not stated:
         return "a search for gear does not show an activity"
-    if "activity" not in tags:
-        done = (
-            ("do" in frame.verb and "unlisted" not in frame.verb)
-            or "pursuit" in frame.about
-            or text.has(words.stop, "pursuit")
-        )
-        gerund = text.words[words[-1]].endswith("ing") and text.has(words.stop, "cue", "gear")
-        if (
-            tags & {*_OTHER_KINDS, "device", "cue"}
-            or _all(text, words, *_VAGUE, *_GOODS)
-            or not (done or gerund)
-        ):
-            return "it is no activity"
-    worn = text.has(words[-1], "shoes", "garment") and not text.has(words[-1], "activity")
-    described = (
-        "do" not in frame.verb
-        and text.has(words.stop, *_GOODS)
-        and not text.has(words.stop, "pursuit", "gear")
-    )
-    return "it describes the product" if worn or described else None
+    if not text.has(words[-1], "activity") and not _is_unlisted_activity(parse, words):
+        return "it is no activity"
+    describes = text.has(words.stop, *_GOODS) and not text.has(words.stop, "pursuit", "gear")
+    return "it describes the product" if describes and "do" not in frame.verb else None
+
+
+def _is_unlisted_activity(parse: Parse, words: range) -> bool:
+    """True of "I play korfball", "my lacemaking class" and "I love geocaching"."""
+    text, tags, frame = parse.text, parse.text.tags_of(words), parse.frames[words.start]
+    goods = text.has(words[-1], "shoes", "garment") or _all(text, words, *_VAGUE, *_GOODS)
+    if goods or text.has(words[-1], "cue"):
+        return False
+    if "activity" in tags:
+        return text.has(words[-1], "pursuit") or "do" in frame.verb or text.words[words[-1]].endswith("ing")
+    done = "do" in frame.verb and "unlisted" not in frame.verb and not text.has(words.start - 1, "self")
+    gerund = text.words[words[-1]].endswith("ing") and text.has(words.stop, "cue", "gear")
+    called = "pursuit" in frame.about or text.has(words.stop, "pursuit")
+    return not tags & {*_OTHER_KINDS, "device", "cue"} and (done or gerund or called)
 
 
 def age_misfit(parse: Parse, words: range, stated: bool) -> str | None:
@@ -179,14 +155,9 @@ def age_misfit(parse: Parse, words: range, stated: bool) -> str | None:
         return None
     if not (text.has(words.start, "number") and _all(text, words, "number", "period")):
         return "it is no age"
-    marked = (
-        text.has(words.stop, "period", "age")
-        or text.has(words[-1], "period")
-        or text.has(words.start - 1, "aged")
-    )
-    bare = text.has(words.stop, "cue") and text.has(
-        text.before(words.start, "adverb", "planned"), "be", "comma", "genitive", "relation"
-    )
+    marked = text.tags_of(range(words.start - 1, words.stop + 1)) & {"period", "age", "aged"}
+    lead = text.before(words.start, "adverb", "planned")
+    bare = text.has(words.stop, "cue") and text.has(lead, "be", "comma", "genitive", "relation")
     return None if marked or bare else "nothing marks it as an age"
 
 
@@ -194,7 +165,6 @@ def brand_misfit(parse: Parse, words: range) -> str | None:
     """Stops "I love hiking" and "I love this jacket"."""
     text, tags = parse.text, parse.text.tags_of(words)
     named = tags & {"device", "label"} or text.tokens[words[-1]].glued  # "3m"
-    common = _all(
-        text, words, *_VAGUE, *_GOODS, "activity", "animal", "diet", "relation", "audience", "inedible"
-    )
-    return "it is no brand" if (common and not named) or tags & {"self", "instrument", "link"} else None
+    common = _all(text, words, *_VAGUE, *_GOODS, "activity", "animal", "diet", "relation", "inedible")
+    sentence = tags & {"self", "verb", "negation", "without", "link", "but", "filler", "favorite"}
+    return "it is no brand" if "instrument" in tags or (not named and (common or sentence)) else None

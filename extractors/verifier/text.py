@@ -87,7 +87,7 @@ class Text:
         described = self.after(at + 1, "number", "diet", "skin_type", "hair_type")
         return (
             self.has(at - 1, "nominative", "relative", "adverb")
-            or self.has(at + 1, "article", "negation", "adverb", "have", "inside", "planned")
+            or self.has(at + 1, "article", "negation", "adverb", "have", "inside", "link", "planned")
             or (described > at + 1 and self.has(described, "stop", "comma", "but", "break"))
         )
 

@@ -85,6 +85,9 @@ mats for my future Tesla => Said Own tesla
 do I have oily skin? => Said Skin oily
 I sold my Kindle => Said Own kindle
 case for my kindle // oh wait, I sold it => Said Own kindle
+frame, our cat died => Said Pet cat
+boots // I'm a 10 these days => Former Foot 10
+love seat cover => Said Love seat
 I was vegan => Said Diet vegan
 shirt that says I love my dog => Said Pet dog
 mug “I have a beagle” => Said Pet beagle
@@ -160,6 +163,7 @@ def test_label_that_names_nobody_is_no_person(session, label):
     rows("""
 running shoes size 9 => Said Foot 9
 I need a case for iphone 15 => Said Own iphone 15
+organic soy vegan protein => Said Diet vegan
 I bought a dog bed => Said Pet dog
 serum for oily skin, my budget is 30 => Said Skin oily
 """),
