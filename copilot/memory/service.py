@@ -9,6 +9,7 @@ from uuid import uuid4
 from pydantic import Field, ValidationError
 from redis.exceptions import RedisError
 
+from copilot.memory.departments import phrases
 from copilot.memory.exposures import Exposure
 from copilot.memory.planner import Hint, Reason, plan
 from copilot.memory.rollout import Arm, Rollout
@@ -58,6 +59,9 @@ class HintService:
         self._table = table
         self._log = log
         self._timeout = timeout
+        if self.rollout.others != "off":
+            # Now, so that the first search does not wait for the word lists.
+            phrases()
 
     async def hints(self, request: HintsRequest) -> HintsResponse:
         """It does not fail where Redis does."""

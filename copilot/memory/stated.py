@@ -33,7 +33,7 @@ def _names_value(message: Wording, department: Department) -> bool:
 
 def _concerns(message: Wording, department: Department) -> bool:
     """The size in "boots size 9" says nothing about jeans. One in a message with no known product may."""
-    keys = {other.key for role in PRODUCT for other in in_role(role, message.tags)}
+    keys = {other.key for role in ("goods", "nouns") for other in in_role(role, message.tags)}
     return not keys or department.key in keys or message.has("self", "myself", "possessive")
 
 

@@ -1,0 +1,1 @@
+"""Whether memory made search better: exposures joined with clicks and saves."""
