@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from extractors.form import TAGS, plain
+from extractors.form import STANCES, TAGS, TOPICS, plain
 
 _TAG = re.compile(rf"\b(?:{'|'.join(sorted(TAGS))})\b")
+_CLAIMS = re.compile(rf" (?:{'|'.join(['Person', *STANCES, *TOPICS])})\b.*")
 
 
 @dataclass(frozen=True)
@@ -14,10 +15,12 @@ class Example:
 
     messages: tuple[str, ...]
     reply: str
-    weight: float = 1.0
-    """Scales its share of the loss."""
     template: int | None = None
     """Which template it was drawn from, if any."""
+
+    def intents(self) -> str:
+        """The start of the reply, before its facts, people and sensitive topics."""
+        return _CLAIMS.sub("", self.reply)
 
     def values(self) -> list[str]:
         """The words that follow each tag."""

@@ -13,10 +13,13 @@ from extractors.training.templates import expand, load_slots, load_templates
 from schemas.reading import Reading
 
 OWN_SHARE = 0.3
-REAL_SHARE = 0.2
+REAL_SHARE = 0.17
 _JOIN_SHARE = 0.12
-_MASTERED = 0.1
-"""The weight of a template that is always read rightly; one that is new or misread has 1 more."""
+_MASTERED = 0.15
+"""The weight of a template that is always read rightly; one that is misread has up to 1 more."""
+_UNSEEN = 0.5
+_KIND_WEIGHTS = {"common": 6, "asides": 3, "searches": 3}
+"""Each line of these files stands for far more sessions than a line of the others."""
 
 
 def fingerprint(message: str) -> str:
@@ -37,7 +40,8 @@ class Generator:
         self._random = Random(seed)
         self._excluded = set(map(fingerprint, excluded))
         self._templates = load_templates()
-        self._weights = [_MASTERED + 1] * len(self._templates)
+        self._priors = [_KIND_WEIGHTS.get(template.kind, 1) for template in self._templates]
+        self._weights = [prior * (_MASTERED + _UNSEEN) for prior in self._priors]
         self._slots = load_slots()
         usable = [query for query in queryner.usable(queries) if self._allows([" ".join(query.tokens)])]
         # Thousands of real names teach the reader to copy a value, where a short list would be memorised.
@@ -57,7 +61,8 @@ class Generator:
 
     def report(self, template: int, loss: float) -> None:
         """Tell how badly the model read a lesson from this template."""
-        self._weights[template] = (self._weights[template] + 2 * (_MASTERED + min(loss, 1))) / 3
+        weight = self._priors[template] * (_MASTERED + min(loss, 1))
+        self._weights[template] = (self._weights[template] + weight) / 2
 
     def _allows(self, messages: Iterable[str]) -> bool:
         return self._excluded.isdisjoint(map(fingerprint, messages))
@@ -122,7 +127,7 @@ def join(first: Example, second: Example) -> Example | None:
         people=one.people + two.people,
         sensitive=one.sensitive + two.sensitive,
     )
-    return Example(first.messages + second.messages, render(reading), min(first.weight, second.weight))
+    return Example(first.messages + second.messages, render(reading))
 
 
 def _misspell(word: str, random: Random) -> str:

@@ -68,14 +68,15 @@ class Lora:
         }
 
     def step(self, batch: Batch, learning_rate: float) -> list[float]:
-        """Learn from one batch, and return the loss that each of its lessons had."""
+        """Learn from one batch, and return each lesson's loss on what follows its intents."""
         losses = self.losses(batch)
         (losses * torch.tensor(batch.weights, device=self._device)).mean().backward()
         torch.nn.utils.clip_grad_norm_(self._trained.values(), 1.0, foreach=True)
         self._optimizer.param_groups[0]["lr"] = learning_rate
         self._optimizer.step()
         self._optimizer.zero_grad()
-        return [float(part.sum()) for part in losses.detach().split([len(x.reply) for x in batch.lessons])]
+        parts = losses.detach().split([len(lesson.reply) for lesson in batch.lessons])
+        return [float(part[x.intent_tokens :].sum()) for x, part in zip(batch.lessons, parts, strict=True)]
 
     def losses(self, batch: Batch) -> Any:
         """The loss of each target token."""

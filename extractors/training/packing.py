@@ -9,6 +9,8 @@ from extractors.training.examples import Example
 ROW = 96
 """Attention costs the square of a row's length, so a step is a few short rows and not one long one."""
 ROWS_A_STEP = 3
+INTENT_WEIGHT = 0.35
+"""Labels often disagree on where a product's name ends, and that noise should not drown the facts."""
 _POOL = 48
 
 
@@ -19,6 +21,7 @@ class Encoded:
     prompt: list[int]
     reply: list[int]
     example: Example
+    intent_tokens: int = 0
 
     def __len__(self) -> int:
         # The end token is predicted but never fed.
@@ -42,7 +45,7 @@ class Batch:
 def encode(example: Example, tokenize: Callable[[str], list[int]], start: int, end: int) -> Encoded:
     """The sequence that the decoder feeds: start, the session, end; then the reply and end."""
     prompt = [start, *tokenize(render_session(example.messages)), end]
-    return Encoded(prompt, [*tokenize(example.reply), end], example)
+    return Encoded(prompt, [*tokenize(example.reply), end], example, len(tokenize(example.intents())))
 
 
 def batches(examples: Iterable[Encoded]) -> Iterator[Batch]:
@@ -83,7 +86,9 @@ def _add_row(batch: Batch, row: list[Encoded], width: int) -> None:
         first = len(batch.tokens) * width + len(tokens) + len(lesson.prompt) - 1
         batch.places += range(first, first + len(lesson.reply))
         batch.targets += lesson.reply
-        batch.weights += [lesson.example.weight] * len(lesson.reply)
+        batch.weights += [
+            INTENT_WEIGHT if at < lesson.intent_tokens else 1 for at in range(len(lesson.reply))
+        ]
         tokens += [*lesson.prompt, *lesson.reply[:-1]]
         positions += range(len(lesson))
         owners += [owner] * len(lesson)

@@ -13,9 +13,6 @@ from extractors.training.examples import Example
 from extractors.training.templates import expand, load_slots
 from schemas.reading import Fact, Intent, Reading
 
-WEIGHT = 0.5
-"""Annotators often disagree on where a product's name ends, and that noise should not drown the facts."""
-
 _CUE_SLOTS = ("relation", "pet", "diet", "condition", "medicine", "medicaldevice")
 _CHILD = re.compile(r"\b(?:toddler|kid|baby|boy|girl|teen|youth|infant|newborn|child|children)(?:'?s)?\b")
 _ACCESSORY = re.compile(r"\b(?:case|cover|charger|protector|band|strap|cable|battery|controller|mount)s?$")
@@ -77,7 +74,7 @@ def example(query: Query) -> Example | None:
     )
     facts = [Fact(key="owns", value=device)] if device and not child else []
     reply = render(Reading(intents=[intent], shopper_facts=facts))
-    return Example((plain(" ".join(query.tokens)),), reply, WEIGHT)
+    return Example((plain(" ".join(query.tokens)),), reply)
 
 
 def _device(query: Query) -> str | None:

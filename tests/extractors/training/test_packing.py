@@ -1,9 +1,9 @@
 from random import Random
 
 from extractors.training.examples import Example
-from extractors.training.packing import ROW, Encoded, batches, encode
+from extractors.training.packing import INTENT_WEIGHT, ROW, Encoded, batches, encode
 
-EXAMPLE = Example(("Mug", "red"), " Product mug", weight=0.5)
+EXAMPLE = Example(("Mug", "red"), " Product mug Person al")
 
 
 def lessons(lengths):
@@ -15,7 +15,8 @@ def lessons(lengths):
 
 def test_sequence_is_start_session_end_then_reply_and_end():
     encoded = encode(EXAMPLE, lambda text: list(text.encode()), 1, 2)
-    assert (bytes(encoded.prompt), bytes(encoded.reply)) == (b"\1 mug\n red\n\2", b" Product mug\2")
+    assert (bytes(encoded.prompt), bytes(encoded.reply)) == (b"\1 mug\n red\n\2", b" Product mug Person al\2")
+    assert next(batches([encoded])).weights == [INTENT_WEIGHT] * len(" Product mug") + [1] * 11
 
 
 def test_each_lesson_is_packed_once_with_each_target_after_its_context():
@@ -29,7 +30,6 @@ def test_each_lesson_is_packed_once_with_each_target_after_its_context():
         before = [token for lesson in batch.lessons for token in (lesson.prompt[-1], *lesson.reply[:-1])]
         assert [tokens[place] for place in batch.places] == before
         assert batch.targets == [token for lesson in batch.lessons for token in lesson.reply]
-        assert set(batch.weights) == {0.5}
 
 
 def test_little_is_spent_on_padding():
