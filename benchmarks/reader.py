@@ -129,7 +129,7 @@ def compare(ours: str, against: str, rates: tuple[float, float], target: float) 
 @click.option("--gpu", is_flag=True, help="Put every side's layers on the GPU, and time qwen3 too.")
 @click.option("--threads", type=int, default=default_threads())
 @click.option(
-    "--sessions", "count", default=240, help="Sessions to read; the 360M model's rows take a tenth."
+    "--sessions", "count", default=160, help="Sessions to read; the 360M model's rows take a tenth."
 )
 def main(queries: Path | None, gpu: bool, threads: int, count: int) -> None:
     bench = Bench(threads, ALL_LAYERS if gpu else 0)
@@ -157,6 +157,13 @@ def main(queries: Path | None, gpu: bool, threads: int, count: int) -> None:
         with bench.reader(str(instruct)) as prompted:
             on_prompted = rate(prompted, few)
         on_chat = bench.chat_rate(instruct, few)
+    extras = {}
+    if gpu:
+        with bench.reader("qwen3") as qwen3:
+            extras["qwen3, sessions a second"] = f"{rate(qwen3, many):.1f}"
+    elif sys.platform == "linux":
+        peak = worker_megabytes([*few, *longest], threads)
+        extras["Peak memory of a worker, first use included"] = f"{peak:.0f} MB"
 
     print(f"{reader.name}, {threads} threads, GPU: {gpu}, {tokens / len(many):.1f} tokens a session\n")
     row("Ours", "Against", "Ours, sessions/s", "Theirs", "Ratio", "Target", "Result")
@@ -177,12 +184,8 @@ def main(queries: Path | None, gpu: bool, threads: int, count: int) -> None:
     row("One session alone, median", f"{1000 / on_one:.0f} ms")
     row("Cost of a session ten times as long", f"{on_many / on_joined:.1f} times")
     row("A session of 5,600 characters", f"{1 / on_longest:.1f} s")
-    if gpu:
-        with bench.reader("qwen3") as qwen3:
-            row("qwen3, sessions a second", f"{rate(qwen3, many):.1f}")
-    elif sys.platform == "linux":
-        peak = worker_megabytes([*few, *longest], threads)
-        row("Peak memory of a worker, first use included", f"{peak:.0f} MB")
+    for measure, result in extras.items():
+        row(measure, result)
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ from extractors.reader import ModelUnavailable
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen3": gguf.MODEL_ARCH.QWEN3}
 # llama.cpp knows a tokenizer by name, the hub by its steps.
 _PRE_TOKENIZERS = {("llama", "Digits", "ByteLevel"): "smollm", ("qwen3", "Split", "ByteLevel"): "qwen2"}
-# Four bits cost a model this small too much accuracy, and llama.cpp's eight-bit product comes out the
-# same whatever the batch's size.
+# Sixteen bits are slower. Four are a fifth faster, but change many of so small a model's readings. And
+# llama.cpp's eight-bit product comes out the same whatever the batch's size.
 _QUANTISATION = gguf.GGMLQuantizationType.Q8_0
 
 
