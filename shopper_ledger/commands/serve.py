@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 # A caller is waiting, and a 503 serves it better than a long silence.
 _REDIS_SECONDS = 2
+# The client's default of 100 would fail the rest of a burst of requests, with Redis healthy.
+_REDIS_CONNECTIONS = 1_000
 
 
 class ServeSettings(Settings):
@@ -84,7 +86,11 @@ def command(
 
     if extras.publish and kafka.topic:
         raise click.UsageError("--publish cannot go with --topic: we never write to a shop's own topic.")
-    client = redis.client(socket_connect_timeout=_REDIS_SECONDS, socket_timeout=_REDIS_SECONDS)
+    client = redis.client(
+        socket_connect_timeout=_REDIS_SECONDS,
+        socket_timeout=_REDIS_SECONDS,
+        max_connections=_REDIS_CONNECTIONS,
+    )
     table, outbox = Table(client, policy.policy()), Outbox(kafka.cluster())
     with closing(ExposureLog(extras.exposures)) as exposures, listen(server.host, server.port) as listener:
         app = create_app(

@@ -28,6 +28,7 @@ export function results({ results: products, remembered, withheld }) {
 
 function product({ title, price, reasons, remembered, rankWithoutMemory }, index) {
   const raised = remembered.length > 0 && rankWithoutMemory > index + 1;
+  const lift = el("span", { className: "tag" }, `↑ from place ${rankWithoutMemory}`);
   return el(
     "li",
     {},
@@ -36,9 +37,8 @@ function product({ title, price, reasons, remembered, rankWithoutMemory }, index
       "div",
       { className: "content" },
       el("p", { className: "claim" }, typed(title)),
-      el("p", {}, aside(typed(reasons.join(" · ")))),
+      el("p", { className: "claim" }, aside(typed(reasons.join(" · "))), raised && lift),
     ),
-    raised && el("span", { className: "tag" }, `↑ from ${rankWithoutMemory}`),
     price !== null && el("span", { className: "price" }, price.toFixed(2)),
   );
 }
