@@ -6,7 +6,7 @@ through the real reader, verifier and merge, and a search sees only what earlier
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -152,7 +152,7 @@ def visits(rng: random.Random, unmarked: float) -> Iterator[list[Search]]:
         yield [Search(text, situation, kind.key, value, said) for text in texts]
 
 
-def judge(search: Search, hints: list[tuple[str, str]]) -> str | None:
+def judge(search: Search, hints: Sequence[tuple[str, str]]) -> str | None:
     """Any hint that is untrue of the product's user, or that does not bear on the product, is harm."""
     if any(
         key != search.key or not set(value.split()) <= set(str(search.value).split()) for key, value in hints

@@ -38,6 +38,12 @@ def _names_another(message: Wording, place: int) -> bool:
     before, term = message.at(place - 1), message.at(place)
     if term.has("person", "gift") or term.tags == {"name"}:
         return True
+    if not term.tags:
+        # An unknown word where a person would stand: "get Anjali a coat", "Kwame would love a hat",
+        # "el móvil de Xiomara".
+        after = message.at(place + 1)
+        owner = before.has("of") and message.at(place - 2).has("nouns")
+        return owner or after.has("wish") or (before.has("want") and after.has("some"))
     if term.has("myself"):
         return before.has("without")
     if term.has("period"):
@@ -62,6 +68,9 @@ def _is_recipient(message: Wording, start: int) -> bool:
     if term.has("audience"):
         # "For women" and "for runners" are departments; "for a runner" and "para mi mujer" are people.
         return any(word.has("possessive", "article") for word in message.terms[start:first])
+    if not term.tags:
+        # "For kayaking" is a use, but "for Ming" a person.
+        return not (term.text.endswith("ing") and len(term.text) > 6)
     if term.has("number"):
         return not message.at(noun + 1).has("unit", "currency", "device", "standard")
     # "For my boyfriend jeans" names him, though "boyfriend jeans" does not.

@@ -161,4 +161,5 @@ def _guess(vague: list[Department], beside: list[Term], setting: _Setting) -> li
         return on_topic
     if any(department.key != "owns" for department in setting.topic):
         return []
-    return [department for department in vague if department.key != "owns" or not setting.follows_product]
+    doubtful = setting.follows_product or any(term.has("scene") for term in beside)
+    return [department for department in vague if department.key != "owns" or not doubtful]

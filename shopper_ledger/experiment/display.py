@@ -34,7 +34,7 @@ def report_parts(report: Report) -> Iterator[RenderableType]:
 def _row(outcome: str, lift: Lift) -> list[str]:
     low, high = (100 * end for end in lift.interval)
     relative = "-"
-    if lift.relative_interval:
+    if lift.relative is not None and lift.relative_interval:
         relative = "{:+.1%} ({:+.1%} to {:+.1%})".format(lift.relative, *lift.relative_interval)
     difference = f"{100 * lift.difference:+.1f} ({low:+.1f} to {high:+.1f})"
     return [outcome, f"{lift.control:.1%}", f"{lift.on:.1%}", difference, relative]
