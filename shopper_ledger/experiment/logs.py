@@ -67,18 +67,22 @@ def read_logs(exposures: Path, outcomes: Path) -> Logs:
         search.has_hint |= new.has_hint
         if exposure.share is not None and exposure.arm in ("control", "on"):
             logs.shares.add(exposure.share)
-    joined = False
+    others: Counter[str] = Counter()
     for _, outcome in _records(outcomes, Outcome):
         if outcome.type not in ("click", "save"):
-            logs.left_out["outcomes that are neither click nor save"] += 1
+            others[outcome.type[:40]] += 1
         elif exposed := logs.searches.get(outcome.query_id):
-            joined = True
             exposed.clicked |= outcome.type == "click"
             exposed.saved |= outcome.type == "save"
         else:
             logs.left_out["outcomes with no exposure"] += 1
-    if not joined:
-        raise BadFile(outcomes, 'no row of type "click" or "save" has the queryId of an exposure.')
+    # Named, since "clicked" among them is a lost click and "hover" is not.
+    names = ", ".join(name for name, _ in others.most_common(5))
+    if not any(search.clicked for search in logs.searches.values()):
+        found = f" Other types in the file: {names}." if others else ""
+        raise BadFile(outcomes, f'no row of type "click" has the queryId of an exposure.{found}')
+    if others:
+        logs.left_out[f"outcomes of other types ({names})"] = others.total()
     return logs
 
 

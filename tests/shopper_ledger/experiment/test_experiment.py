@@ -106,7 +106,7 @@ def test_rows_that_are_left_out_are_counted(report):
     extra = [{"queryId": "lost", "type": "click"}, {"queryId": "q0-0", "type": "hover"}]
     assert report(exposures, outcomes + extra)["leftOut"] == {
         "outcomes with no exposure": 1,
-        "outcomes that are neither click nor save": 1,
+        "outcomes of other types (hover)": 1,
     }
 
 
@@ -115,6 +115,7 @@ def test_unusable_logs_are_refused_with_the_cause(run):
     for arguments, cause in [
         ((outcomes, exposures), "line 1: shopper: Field required"),
         ((exposures, [{"queryId": "other", "type": "click"}]), "has the queryId of an exposure"),
+        ((exposures, [{"queryId": "q0-0", "type": kind} for kind in ("save", "clicked")]), "file: clicked"),
         ((exposures, ""), "is empty"),
         (([*exposures, exposures[0] | {"shopper": "other"}], outcomes), "repeats a queryId"),
         ((exposures, outcomes, "--share", "50"), "must be a share"),
