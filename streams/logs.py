@@ -11,6 +11,8 @@ from typing import Any
 
 import structlog
 
+_REPEAT_SECONDS = 10
+
 
 def logger(name: str) -> structlog.stdlib.BoundLogger:
     """A logger that goes through the standard library, so the program around us decides where it prints."""
@@ -26,6 +28,7 @@ def configure(level: str = "info") -> None:
     """Send all logs, warnings and uncaught exceptions of this process to stderr, scrubbed."""
     handler = logging.StreamHandler()
     handler.addFilter(_scrub_message)
+    handler.addFilter(_Repeats())
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
             foreign_pre_chain=[
@@ -54,6 +57,23 @@ def frames(error: BaseException) -> list[str]:
         f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno} {frame.name}"
         for frame in traceback.extract_tb(error.__traceback__)
     ]
+
+
+class _Repeats(logging.Filter):
+    """Lets a library say each thing once in a while. With a broker down, aiokafka logs 150 lines a second."""
+
+    def __init__(self) -> None:
+        self._period = 0.0
+        self._seen: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith("streams"):
+            return True
+        if (period := record.created // _REPEAT_SECONDS) != self._period:
+            self._period, self._seen = period, set()
+        new = record.msg not in self._seen
+        self._seen.add(record.msg)
+        return new
 
 
 def _scrub_exception(_logger: object, _level: str, entry: MutableMapping[str, Any]) -> dict[str, Any]:

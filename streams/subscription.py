@@ -1,6 +1,7 @@
 """A Faust app with one agent: hands it records in batches, and commits only what it has finished."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from time import monotonic
@@ -44,6 +45,8 @@ class _Restart(Exception):
 
 
 class _App(faust.App):
+    logger = logging.getLogger("faust.app")
+
     class BootStrategy(faust.app.BootStrategy):
         enable_kafka_producer = False
 

@@ -20,6 +20,11 @@ class Broker:
         finally:
             assert self._library.rd_kafka_mock_broker_set_up(self._cluster, 1) == 0
 
+    def refuse_next(self, request):
+        """Answer the next such request with GROUP_AUTHORIZATION_FAILED."""
+        key, errors = {"commit": 8, "heartbeat": 12}[request], (ctypes.c_int * 1)(30)
+        self._library.rd_kafka_mock_push_request_errors_array(self._cluster, key, ctypes.c_size_t(1), errors)
+
 
 @contextmanager
 def broker():

@@ -68,7 +68,7 @@ class Process:
             sample.value
             for family in text_string_to_metric_families(self.get("/metrics")[1])
             for sample in family.samples
-            if sample.name == f"shopper_ledger_{name}" and labels.items() <= sample.labels.items()
+            if sample.name.removeprefix("shopper_ledger_") == name and labels.items() <= sample.labels.items()
         )
 
     def ready(self):
@@ -97,6 +97,7 @@ class Rig:
         self.processes, self.events, self.sent = [], [], 0
         self.random = random.Random(5)
         self._shoppers = (f"u{number}" for number in itertools.count())
+        self._expected, self._checked = {}, 0
         self._redis = ExitStack()
         self.start_redis()
 
@@ -182,7 +183,10 @@ class Rig:
     async def check(self):
         """Nothing is lost, doubled or brought back, and no log holds a shopper's word."""
         await self.drained()
-        expected = fault_free(self.events, RuleReader())
+        changed = {event.shopper_id for event in self.events[self._checked :]}
+        expected = {shopper: profile for shopper, profile in self._expected.items() if shopper not in changed}
+        expected |= fault_free([event for event in self.events if event.shopper_id in changed], RuleReader())
+        self._expected, self._checked = expected, len(self.events)
         assert any(profile["ledger"]["facts"] for profile in expected.values())
         assert {
             shopper: comparable(profile) for shopper, profile in (await self.profiles()).items()

@@ -13,7 +13,7 @@ from streams import dead_letters, recovery
 from streams.publisher import Publisher
 from tests.faults.rig import LONG, ROOT
 from tests.faults.worker import STEPS
-from tests.streams.support import ago, committed, redis_dump, search, until
+from tests.streams.support import ago, committed, records, redis_dump, search, until
 
 
 @pytest.mark.parametrize("step", STEPS)
@@ -86,8 +86,9 @@ async def test_sigterm_during_a_hung_model_call_ends_the_worker_and_its_model_in
 
 async def test_redis_killed_and_restarted(rig):
     worker = await rig.worker()
+    handled = worker.metric("events_total")
     await rig.send(rig.traffic())
-    await until(lambda: worker.metric("events_total"))
+    await until(lambda: worker.metric("events_total") > handled)
     rig.kill_redis()
     try:
         await rig.send(rig.traffic())
@@ -133,7 +134,12 @@ async def test_redis_restored_from_an_older_backup_by_the_runbook(rig):
     async with rig.table() as table, Publisher.open(rig.cluster) as publisher:
         rig.events.append(await publisher.submit(Erase(shopper_id=leaver), table))
     await rig.check()
-    await until(lambda: rig.living()[0].metric("commands_total", type="erase"))
+    kept = len(await records(rig.cluster, rig.cluster.commands_topic))
+
+    async def workers_are_past_the_erase():
+        return await committed(rig.cluster, rig.cluster.commands_topic) == kept
+
+    await until(workers_are_past_the_erase)
 
     rig.kill_redis()
     shutil.rmtree(rig.data)
@@ -168,6 +174,20 @@ async def test_broker_unreachable_for_a_while(rig, broker):
         await until(lambda: worker.get("/readyz")[0] == 503)
         await asyncio.sleep(40 if LONG else 2)
         assert worker.get("/healthz")[0] == 200
+    await rig.send(rig.traffic())
+    await rig.check()
+    assert worker.alive()
+
+
+@pytest.mark.parametrize("refused", ["commit", "heartbeat"] if LONG else ["commit"])
+async def test_consumer_that_faust_gives_up_on_is_replaced(rig, broker, refused):
+    if broker is None:
+        pytest.skip("the cluster is not ours to break")
+    worker = await rig.worker()
+    restarts = worker.log.read_text().count("consumer restarting")
+    broker.refuse_next(refused)
+    await rig.send(rig.traffic())
+    await until(lambda: worker.log.read_text().count("consumer restarting") > restarts)
     await rig.send(rig.traffic())
     await rig.check()
     assert worker.alive()

@@ -10,9 +10,9 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.consumer.group_coordinator import GroupCoordinator
 
 from extractors.extractor import Extractor
-from extractors.reader import Unreadable
-from ledger.history import History
+from ledger.policy import Policy
 from schemas.events import Message
+from shopper_ledger.build import build
 from streams.cluster import Cluster
 from streams.metrics import REGISTRY
 from streams.records import scan
@@ -58,7 +58,7 @@ async def until(condition, seconds=PATIENCE):
         if result := await result if inspect.isawaitable(result) else result:
             return result
         assert monotonic() < deadline, f"still false after {seconds} s"
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(0.15)
 
 
 def metric(name, **labels):
@@ -69,9 +69,10 @@ async def records(cluster, topic):
     return [record async for batch in scan(cluster, topic) for record in batch]
 
 
-async def committed(cluster):
-    """How many records of the input the window's group has committed."""
-    partitions = [TopicPartition(cluster.messages_topic, number) for number in range(cluster.partitions)]
+async def committed(cluster, topic=None):
+    """How many records of a topic, by default the input, the window's group has committed."""
+    topic = topic or cluster.messages_topic
+    partitions = [TopicPartition(topic, number) for number in range(cluster.partitions)]
     async with cluster.admin() as admin:
         offsets = await admin.list_consumer_group_offsets(cluster.group("window"), partitions=partitions)
     return sum(max(entry.offset, 0) for entry in offsets.values())
@@ -96,14 +97,7 @@ def comparable(profile):
 
 def fault_free(events, reader):
     """Each shopper's profile with no Kafka, no Redis and no fault."""
-    now, extractor, histories = datetime.now(UTC), Extractor(reader), {}
-    for event in sorted(events, key=lambda event: isinstance(event, Message)):
-        history = histories.setdefault(event.shopper_id, History(event.shopper_id))
-        (history.add if isinstance(event, Message) else history.apply)(event, now)
-    for history in histories.values():
-        segments = history.unread(now)
-        results = extractor.extract([segment.texts for segment in segments])
-        pairs = zip(segments, results, strict=True)
-        history.record({s.id: None if isinstance(r, Unreadable) else r for s, r in pairs}, now)
+    now = datetime.now(UTC)
+    histories = build(events, Extractor(reader), Policy(), now).histories
     profiles = {shopper: history.profile(now) for shopper, history in histories.items()}
     return {shopper: comparable(profile) for shopper, profile in profiles.items() if profile}
