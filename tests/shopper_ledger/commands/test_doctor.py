@@ -1,0 +1,190 @@
+import asyncio
+import json
+import os
+from types import SimpleNamespace
+
+import pytest
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.protocol.admin import DescribeConfigsResponse_v2
+from redis import Redis
+
+from extractors.reader import Unreadable
+from shopper_ledger.doctor import model, store, topics
+from shopper_ledger.embedded import redis_server
+from streams.cluster import Cluster
+from streams.isolation import ModelCrashed
+from tests.scripted import ScriptedReader
+
+DAY = 86_400_000
+KAFKA_DEFAULTS = {"cleanup.policy": "delete", "retention.ms": str(7 * DAY), "segment.ms": str(7 * DAY)}
+
+
+@pytest.fixture
+def doctor(cli):
+    def run(*arguments):
+        result = cli("doctor", "--json", *arguments)
+        report = json.loads(result.stdout)
+        assert result.exit_code == (0 if report["passed"] else 1)
+        assert all(each["mend"] for each in report["findings"] if each["status"] in ("warning", "failed"))
+        return report["passed"], {each["check"]: SimpleNamespace(**each) for each in report["findings"]}
+
+    return run
+
+
+@pytest.fixture
+def cluster(services, kafka):
+    """With all four topics."""
+    cluster = Cluster(kafka, topic_prefix=os.environ["SHOPPER_LEDGER_TOPIC_PREFIX"])
+
+    async def create():
+        await cluster.create_topics()
+        async with cluster.producer() as producer:
+            await asyncio.gather(*map(producer.partitions_for, cluster.own_topics))
+
+    asyncio.run(create())
+    return cluster
+
+
+def having(status, findings):
+    return {check for check, finding in findings.items() if finding.status == status}
+
+
+def answer_configs(monkeypatch, configs, code=0):
+    """librdkafka's cluster has no DescribeConfigs, so the reply is made here, in Kafka's own encoding."""
+
+    async def describe_configs(_, resources):
+        [name] = [resource.name for resource in resources]
+        entries = [(key, value, False, 1, False, []) for key, value in configs(name).items()]
+        wire = DescribeConfigsResponse_v2(0, [(code, None, 2, name, entries)]).encode()
+        return [DescribeConfigsResponse_v2.decode(wire)]
+
+    monkeypatch.setattr(AIOKafkaAdminClient, "describe_configs", describe_configs)
+
+
+def test_sound_deployment_passes_strictly_and_is_left_unchanged(doctor, cluster, redis_url, monkeypatch):
+    answer_configs(monkeypatch, lambda name: KAFKA_DEFAULTS | cluster.own_topics[name])
+    passed, findings = doctor("--strict", "--model", "compact")
+    assert passed, findings
+    assert {"model", "gpu offload", "redis aof", f"retention of {cluster.commands_topic}"} < findings.keys()
+    with Redis.from_url(redis_url) as redis:
+        assert redis.dbsize() == 0
+
+
+def test_topics_with_the_brokers_defaults_fail_with_the_command_to_run(cli, cluster, monkeypatch):
+    answer_configs(monkeypatch, lambda name: KAFKA_DEFAULTS)
+    result = cli("doctor", "--role", "window")
+    assert result.exit_code == 1
+    assert f"--entity-name {cluster.commands_topic} --add-config cleanup.policy=compact\n" in result.stdout
+    assert "1 warning, 1 failed, 0 could not be checked" in result.stdout
+
+
+@pytest.mark.parametrize("cause", ["no such request", "no rights"])
+def test_retention_that_cannot_be_read_is_not_called_ok(doctor, cluster, monkeypatch, cause):
+    if cause == "no rights":
+        answer_configs(monkeypatch, lambda name: {}, code=29)
+    elif os.environ.get("SHOPPER_LEDGER_TEST_KAFKA"):
+        pytest.skip("only librdkafka's cluster lacks the request")
+    passed, findings = doctor("--role", "window")
+    assert passed
+    assert having("unchecked", findings) == {f"retention of {name}" for name in cluster.own_topics}
+    assert not doctor("--role", "window", "--strict")[0]
+
+
+def test_missing_topic_fails_only_if_it_is_the_shops_own_and_is_not_created(doctor, services):
+    for _ in range(2):
+        _, findings = doctor("--role", "window", "--topic", "no-such-events")
+        assert having("failed", findings) == {"topic no-such-events"}
+        assert len(having("warning", findings)) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "status"),
+    [
+        ("ledger.commands", {"cleanup.policy": "compact,delete"}, "failed"),
+        ("ledger.commands", {"retention.ms": "-1"}, "ok"),
+        ("ledger.commands", {"retention.ms": "-1", "retention.bytes": "1000000"}, "failed"),
+        ("search.messages", {"cleanup.policy": "compact"}, "failed"),
+        ("search.messages", {"retention.ms": "-1", "segment.ms": "1000"}, "warning"),
+        ("search.messages", {"retention.ms": None}, "unchecked"),
+        ("sessions.ready", {"retention.ms": "3600000"}, "ok"),
+        ("search.dead-letters", {"cleanup.policy": "compact"}, "warning"),
+        ("shop.events", {"retention.ms": str(90 * DAY)}, "ok"),
+        ("shop.events", {"retention.ms": "3600000"}, "warning"),
+    ],
+)
+def test_retention_is_judged_by_what_the_topic_is_for(name, change, status):
+    cluster = Cluster("unused:1", input_topic=name if name == "shop.events" else None)
+    assert topics.judge_retention(cluster, name, KAFKA_DEFAULTS | change).status == status
+
+
+@pytest.mark.parametrize(
+    ("leader", "in_sync", "brokers", "status"),
+    [(1, [1], 1, "ok"), (1, [1], 3, "warning"), (1, [1, 2], 3, "ok"), (-1, [], 3, "failed")],
+)
+def test_partitions_need_a_leader_and_a_copy_where_there_is_room(leader, in_sync, brokers, status):
+    assert topics.judge_partitions("t", [{"leader": leader, "isr": in_sync}], brokers).status == status
+
+
+def test_redis_set_up_as_a_full_cache_fails(doctor, services):
+    options = ["--appendonly", "no", "--maxmemory-policy", "allkeys-lru", "--maxmemory", "1"]
+    with redis_server(options=options) as url:
+        _, findings = doctor("--role", "window", "--redis", url)
+    assert having("failed", findings) == {"redis aof", "redis eviction", "redis memory"}
+
+
+def test_replica_fails(doctor, services, closed_port):
+    with redis_server(options=["--replicaof", "127.0.0.1", str(closed_port)]) as url:
+        _, findings = doctor("--role", "window", "--redis", url)
+    assert having("failed", findings) == {"redis writes"}
+    assert "primary" in findings["redis writes"].mend
+
+
+def test_old_clustered_or_reticent_redis():
+    info = {"redis_version": "6.2.14", "cluster_enabled": 1, "aof_enabled": 1, "aof_last_write_status": "err"}
+    assert {finding.check: finding.status for finding in store.judge(info)} == {
+        "redis version": "failed",
+        "redis aof": "failed",
+        "redis eviction": "unchecked",
+        "redis memory": "unchecked",
+        "redis mode": "failed",
+    }
+
+
+def test_every_outage_is_reported_in_one_run_without_a_secret(cli, closed_port):
+    where = f"127.0.0.1:{closed_port}"
+    result = cli(
+        *("doctor", "--kafka", where, "--kafka-user", "u", "--kafka-password", "hunter2"),
+        *("--redis", f"redis://u:hunter2@{where}", "--model", f"http://u:hunter2@{where}/v1"),
+        *("--server-key", "hunter2"),
+    )
+    assert result.exit_code == 1
+    assert "0 ok, 0 warnings, 3 failed, 3 could not be checked" in result.stdout
+    assert "hunter2" not in result.output
+
+
+def test_missing_settings_and_model_file_are_findings(doctor, tmp_path):
+    _, findings = doctor("--model", tmp_path / "none.gguf")
+    assert having("failed", findings) == {"kafka", "redis", "model"}
+    assert "SHOPPER_LEDGER_KAFKA" in findings["kafka"].mend
+
+
+@pytest.mark.parametrize(
+    "fault", [TimeoutError("no answer"), ModelCrashed("exit code -4"), Unreadable("cut")]
+)
+def test_model_that_loads_but_cannot_read_fails(fault):
+    def read(sessions):
+        if isinstance(fault, Unreadable):
+            return [fault]
+        raise fault
+
+    finding = model.judge_reading(SimpleNamespace(name="broken", read=read))
+    assert (finding.status, str(fault) in finding.found) == ("failed", True)
+
+
+def test_model_that_finds_nothing_is_a_warning():
+    assert model.judge_reading(ScriptedReader({"sleeve for my Kindle": "Product sleeve"})).status == "warning"
+
+
+@pytest.mark.parametrize(("layers", "status"), [(37, "ok"), (0, "warning")])
+def test_large_model_belongs_on_the_gpu(layers, status):
+    assert model.judge_offload("qwen3", SimpleNamespace(name="Qwen3-4B", gpu_layers=layers)).status == status
