@@ -10,7 +10,7 @@ demo: .venv/runtime
 	@$(BIN)/shopper-ledger demo $(ARGS)
 
 test: check
-	@scripts/install-programs redis-server chromium llama-server prometheus docker-compose
+	@scripts/install-programs redis-server chromium llama-server prometheus promtool docker-compose
 	$(BIN)/pytest $(ARGS)
 
 check: .venv/dev
