@@ -7,12 +7,17 @@ from dataclasses import dataclass
 _SIGN = r"(?:[$€£₹]|\b(?:rs|inr|usd)\b\.?)"
 _UNIT = r"(?:[$€£₹]|(?:dollars?|bucks|euros?|pounds|quid|rupees?|rs|inr|usd)\b)"
 _NUMBER = r"\d{1,9}(?:\.\d+)?(?:k\b)?(?!\d|\.\d)"
-_BELOW = r"under|below|less than|cheaper than|up to|at most|max(?:imum)?|(?:no|not|nothing) (?:more than|over|above)|within"
+_BELOW = (
+    r"under|below|less than|cheaper than|up to|at most|max(?:imum)?|within"
+    r"|(?:no|not|nothing) (?:more than|over|above)"
+)
 _ABOVE = r"over|above|more than|at least|min(?:imum)?"
 _NEAR = r"around|about|roughly|approx(?:imately)?|near|close to"
+_TOPIC = r"budget|price[ds]?|costs?|costing|spend|spending|pay|paying|afford"
 _BUDGET = re.compile(
-    rf"(?:(?P<topic>\b(?:budget|price[ds]?|costs?|costing|spend|spending|pay|paying|afford)\b)[a-z: ]{{0,20}}?)?"
-    rf"(?:(?P<below>\b(?:{_BELOW})|<=?)|(?P<above>\b(?:{_ABOVE})|>=?)|(?P<near>\b(?:{_NEAR})|~)|(?P<between>\bbetween))?"
+    rf"(?:(?P<topic>\b(?:{_TOPIC})\b)[a-z: ]{{0,20}}?)?"
+    rf"(?:(?P<below>\b(?:{_BELOW})|<=?)|(?P<above>\b(?:{_ABOVE})|>=?)"
+    rf"|(?P<near>\b(?:{_NEAR})|~)|(?P<between>\bbetween))?"
     rf" ?(?P<sign>{_SIGN})? ?(?<![a-z\d.])(?P<first>{_NUMBER})"
     rf"(?: ?(?:-|–|to|and) ?{_SIGN}? ?(?P<second>{_NUMBER}))? ?(?P<unit>{_UNIT})?"
     r"(?: ?(?P<limit>or less|or under|max\b|tops\b)| ?(?P<ish>or so|-?ish))?"
@@ -63,7 +68,7 @@ def _budget(found: re.Match[str], *, refused: bool) -> Budget:
         return Budget(high=first) if refused else Budget(low=first)
     if found["below"] or found["limit"]:
         return Budget(high=first)
-    if found["topic"] in ("budget", "afford") and not (found["near"] or found["ish"]):
+    if not first or (found["topic"] in ("budget", "afford") and not (found["near"] or found["ish"])):
         return Budget(high=first)
     return Budget(near=first)
 

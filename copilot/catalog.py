@@ -82,6 +82,16 @@ class Catalog:
         self._postings = Postings(rows, weights, np.asarray(fields)[order])
         self._starts = np.concatenate([[0], np.cumsum(np.bincount(numbers))]).astype(int).tolist()
         self.speller = Speller({word: count / len(self) for word, count in spellings.items()}, self._numbers)
+        self.values = {name: self._main_values(values) for name, values in vocabulary.VALUES.items()}
+        """Each product's main colour, material and so on, as a place in `vocabulary.VALUES`; -1 for none."""
+
+    def _main_values(self, values: Sequence[str]) -> NDArray[np.int8]:
+        main, strongest = np.full(len(self), -1, np.int8), np.zeros(len(self))
+        for number, value in enumerate(values):
+            rows, weights, fields = self.postings(vocabulary.term(value))
+            better = (weights > strongest[rows]) & (fields < DESCRIPTION)
+            main[rows[better]], strongest[rows[better]] = number, weights[better]
+        return main
 
     @classmethod
     def read(cls, path: str | Path) -> "Catalog":

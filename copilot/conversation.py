@@ -9,14 +9,14 @@ import numpy as np
 
 from copilot.budget import Budget
 from copilot.catalog import DESCRIPTION, Catalog
+from copilot.naming import before_link, head_of, is_product, split_name
 from copilot.utterance import Clause, Utterance
-from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, HAVING, LEADS, LINKS, PRODUCTS, RELATED, term
+from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, HAVING, LEADS, LINKS, RELATED, term
 
 Mode = Literal["buying", "browsing", "override"]
 Strength = Literal["hard", "plain", "soft", "doubted"]
 
 _MOST_WISHES = 40
-_LONGEST_NAME = 12
 
 
 @dataclass(frozen=True)
@@ -59,16 +59,11 @@ class Conversation:
     @property
     def head(self) -> str | None:
         """The noun that names the product: "case" in "phone case"."""
-        return _head(self.product)
+        return head_of(self.product)
 
     def hear(self, heard: Utterance, catalog: Catalog) -> None:
         self.turn += 1
-        before = (
-            self.product.terms,
-            {wish.terms for wish in self.wishes},
-            list(self.exclusions),
-            self.budget,
-        )
+        before = self._wants()
         overridden = len(self.overridden)
         if "restart" in heard.cues:
             self._start(Clause(()))
@@ -77,12 +72,7 @@ class Conversation:
         self._add(heard, wishes, catalog)
 
         changed_mind = len(self.overridden) > overridden or bool(heard.cues & {"withdraw", "change"})
-        same = before == (
-            self.product.terms,
-            {wish.terms for wish in self.wishes},
-            self.exclusions,
-            self.budget,
-        )
+        same = before == self._wants()
         # Saying a wish again insists on it; it does not turn the list down.
         insists = bool(wishes or heard.budget) and not heard.cues & {"reject", "more"}
         if changed_mind or (same and insists):
@@ -105,6 +95,9 @@ class Conversation:
         if question and question not in self.asked:
             self.asked.append(question)
 
+    def _wants(self) -> object:
+        return self.product.terms, {wish.terms for wish in self.wishes}, list(self.exclusions), self.budget
+
     def _start(self, product: Clause) -> None:
         self.overridden += [str(self.product)] if self.product.terms else []
         self._drop(lambda wish: True)
@@ -116,7 +109,7 @@ class Conversation:
         wishes: list[Wish] = []
         named = False
         for clause in heard.wanted:
-            name, rest = _split_name(clause, catalog, opening=self.head is None)
+            name, rest = split_name(clause, catalog, opening=self.head is None)
             if not named and name.terms and self._is_new_product(name, clause, heard, catalog):
                 if self.head:
                     self._start(name)
@@ -141,24 +134,24 @@ class Conversation:
 
     def _is_new_product(self, name: Clause, clause: Clause, heard: Utterance, catalog: Catalog) -> bool:
         """After "dress", "with a belt" is a wish and "show me belts" another product."""
-        head = _head(name)
+        head = head_of(name)
         if head is None or head in self.product.terms:
             return False
         if self.head is None and self.wishes and len(clause.terms) > 4:
             # "It should fold up and fit in my purse" describes; it does not ask for a purse.
             return False
         if self.head is None:
-            return _is_product(head, catalog) or (
+            return is_product(head, catalog) or (
                 self.turn == 1 and clause is heard.wanted[0] and len(name.terms) > 1
             )
-        if not _is_product(head, catalog) or head in RELATED.get(self.head, ()):
+        if not is_product(head, catalog) or head in RELATED.get(self.head, ()):
             return False
         if any(
             self.head in other.terms for other in (*heard.withdrawn, *heard.excluded) if len(other.terms) <= 2
         ):
             return True
 
-        front = _before_link(clause)
+        front = before_link(clause)
         signalled = heard.reconsiders
         if term(Clause(front).content[-1]) != head or not HAVING.isdisjoint(front):
             return False
@@ -170,7 +163,7 @@ class Conversation:
         if len(clause.terms) > 2 and np.isin(catalog.saying(clause.terms), current).any():
             return False
         _, postings = catalog.locate(head, current.astype(np.intp))
-        mentions = np.count_nonzero(postings.fields < DESCRIPTION) / max(len(current), 1)
+        mentions = int(np.count_nonzero(postings.fields < DESCRIPTION)) / max(len(current), 1)
         return mentions <= (
             0.2 if signalled and len(clause.terms) <= 3 else 0.02 if len(heard.wanted) == 1 else 0
         )
@@ -182,22 +175,18 @@ class Conversation:
             self._withdraw(set(clause.terms), least=0.6 if "indifferent" in clause.cues else 0)
         for clause in heard.excluded:
             self._withdraw(set(clause.terms), least=0.6)
-        for attribute in heard.waived:
-            # "No other colour in mind" answers our question; it takes nothing back.
-            if attribute != self.question or "withdraw" in heard.cues:
-                self._strip(lambda found, attribute=attribute: ATTRIBUTE_OF.get(found) == attribute)  # type: ignore[misc]
+        # "No other colour in mind" answers our question; it takes nothing back.
+        waived = heard.waived if "withdraw" in heard.cues else heard.waived - {self.question}
+        self._strip(lambda found: ATTRIBUTE_OF.get(found) in waived)
         if "budget" in heard.waived and self.budget and not heard.budget:
             self.overridden.append(str(self.budget))
             self.budget = None
-        named = len(self.overridden) > before
+        named = len(self.overridden) > before or "budget" in heard.waived
 
         signalled = heard.reconsiders
         held = {found for wish in self.wishes for found in wish.terms}
         for wish in new:
-            bare = len(new) == 1 and all(
-                found in ATTRIBUTE_OF or found == "size" for found in wish.terms[:-1]
-            )
-            if not held.issuperset(wish.terms) and (signalled or (bare and "add" not in heard.cues)):
+            if not held.issuperset(wish.terms) and (signalled or (len(new) == 1 and "add" not in heard.cues)):
                 self._replace_rivals(wish, signalled=signalled)
         if named or self.opened == self.turn:
             return
@@ -225,7 +214,7 @@ class Conversation:
         self._drop(lambda wish: wish in meant)
 
     def _withdraw(self, terms: set[str], *, least: float) -> None:
-        """Take the terms out of the wishes that they describe best, if those have the `least` share of them."""
+        """Take the terms out of the wishes that they describe best, if those have the `least` share."""
         terms = terms - set(self.product.terms)
         self.exclusions = [clause for clause in self.exclusions if set(clause.terms) != terms]
         overlaps = [len(terms.intersection(wish.terms)) for wish in self.wishes]
@@ -292,51 +281,6 @@ class Conversation:
             self.budget = heard.budget
         elif "cheaper" in heard.cues and not np.isnan(prices).all():
             self.budget = Budget(high=round(float(np.nanmedian(prices)), 2))
-
-
-def _head(name: Clause) -> str | None:
-    return next((found for found in reversed(name.terms) if found not in AUDIENCES), None)
-
-
-def _is_product(found: str, catalog: Catalog) -> bool:
-    """Whether the term is a product noun, or one that this catalog mostly uses for a category."""
-    if found in PRODUCTS or catalog.category_share(found) >= (0.5 if found in ATTRIBUTE_OF else 0.3):
-        return found not in AUDIENCES
-    others = RELATED.get(found, ())
-    return catalog.frequency(found) < 3 and any(catalog.category_share(other) >= 0.3 for other in others)
-
-
-def _before_link(clause: Clause) -> tuple[str, ...]:
-    """The clause up to the first link that follows a noun: "a blue case" in "a blue case for my phone"."""
-    started = False
-    for position, word in enumerate(clause.words):
-        if started and word in LINKS:
-            return clause.words[:position]
-        started = started or not (term(word) in AUDIENCES or term(word) in ATTRIBUTE_OF or not term(word))
-    return clause.words
-
-
-def _split_name(clause: Clause, catalog: Catalog, *, opening: bool) -> tuple[Clause, list[Clause]]:
-    """The words that name a product, and the wishes before and after them."""
-    front = _before_link(clause)
-    if opening and not any(_is_product(found, catalog) for found in Clause(front).terms):
-        # "something to wear to a party, like a dress"
-        front = clause.words if any(_is_product(found, catalog) for found in clause.terms) else front
-    back = clause.words[len(front) :]
-    content = Clause(front).content
-    if len(content) > _LONGEST_NAME:
-        return Clause(()), []
-    nouns = [at for at, word in enumerate(content) if _is_product(term(word), catalog)]
-    # Beside a product noun, only what the categories add to it: "phone case", "running shoes".
-    least = 0.1 if nouns else 0
-    name = [word for word in clause.content if term(word) in AUDIENCES]
-    name += [
-        word
-        for at, word in enumerate(content[: nouns[-1] + 1] if nouns else content)
-        if at in nouns or (catalog.category_share(term(word)) > least and term(word) not in AUDIENCES)
-    ]
-    rest = [replace(clause, words=tuple(word for word in part if word not in name)) for part in (front, back)]
-    return Clause(tuple({term(word): word for word in name}.values())), [part for part in rest if part.terms]
 
 
 def _apart(clause: Clause) -> list[Clause]:

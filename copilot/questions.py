@@ -1,16 +1,16 @@
 """Chooses the one question whose answer is expected to rule out most of the likely candidates."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from copilot.catalog import DESCRIPTION, Catalog
+from copilot.catalog import Catalog, Rows
 from copilot.conversation import Conversation
 from copilot.ranking import Ranking
 from copilot.reply import Question
 from copilot.tuning import Tuning
-from copilot.vocabulary import ATTRIBUTE_OF, VALUES, fold, term, terms, words
+from copilot.vocabulary import ATTRIBUTE_OF, VALUES, fold, terms, words
 
 _CONSIDERED = 60
 _WORTH_ASKING = 0.05
@@ -45,29 +45,25 @@ def choose(
     splits, options = {}, {}
     for attribute, (_, answered) in _NARROW.items():
         if attribute not in known:
-            shares: Counter[str] = Counter()
+            shares: defaultdict[str, float] = defaultdict(float)
             for answer, chance in zip(_answers(attribute, ranking, catalog), chances.tolist(), strict=True):
-                shares[answer] += chance  # type: ignore[assignment]
-            del shares[""]
+                shares[answer] += chance
+            shares.pop("", None)
             answered *= tuning.narrow_question * (1.05 if attribute in state.interests else 1)
             splits[attribute] = answered * sum(share * (1 - share) for share in shares.values())
-            options[attribute] = [answer for answer, _ in shares.most_common(4)]
+            options[attribute] = sorted(shares, key=shares.__getitem__, reverse=True)[:4]
     narrow = [
         name for name in sorted(splits, key=splits.__getitem__, reverse=True) if splits[name] > _WORTH_ASKING
     ]
 
     # An open question can be answered with anything that a listing says, so it tells all but twins apart.
-    for attribute, answered in (
-        ("other", 1.0),
-        ("feature", tuning.feature if not state.asked or "feature" not in state.asked else 0.6),
-    ):
-        if state.unanswered[attribute] < (2 if attribute == "other" else 1) and not (
-            attribute == state.question and state.unanswered[attribute]
-        ):
-            patience = 0.9 ** state.unanswered[attribute]
-            splits[attribute] = (
-                tuning.open_question * answered * patience * max(float(1 - chances @ chances), 0.1)
-            )
+    # We ask it until it has twice gone unanswered, but not straight after a shrug.
+    apart = max(float(1 - chances @ chances), 0.1)
+    shrugs = state.unanswered["other"]
+    if shrugs < 2 and not (shrugs and state.question == "other"):
+        splits["other"] = tuning.open_question * 0.9**shrugs * apart
+    if "feature" not in state.asked:
+        splits["feature"] = tuning.feature_question * _distinctness(rows, catalog) * apart
 
     best = max(splits, key=splits.__getitem__, default=None)
     if best is None or splits[best] <= _WORTH_ASKING:
@@ -79,6 +75,12 @@ def choose(
     return Question(
         attribute=best, text=f"{_NARROW[best][0]}: {', '.join(options[best])}?", options=options[best]
     )
+
+
+def _distinctness(rows: Rows, catalog: Catalog) -> float:
+    """The chance that a line of one candidate's listing is not in another's."""
+    lines = Counter(line for row in rows.tolist() for line in set(catalog.texts[row].split("|")) if line)
+    return 1 - sum(count * count for count in lines.values()) / (len(rows) * max(lines.total(), 1))
 
 
 def _otherwise_known(state: Conversation, ranking: Ranking, catalog: Catalog) -> Iterator[str]:
@@ -108,9 +110,5 @@ def _answers(attribute: str, ranking: Ranking, catalog: Catalog) -> list[str]:
             "" if np.isnan(price) else f"{'under' if price <= middle else 'over'} {middle:,.10g}"
             for price in prices
         ]
-    answers, strongest = np.full(len(rows), "", object), np.zeros(len(rows))
-    for value in VALUES[attribute]:
-        places, postings = catalog.locate(term(value), rows)
-        better = (postings.weights > strongest[places]) & (postings.fields < DESCRIPTION)
-        answers[places[better]], strongest[places[better]] = value, postings.weights[better]
-    return list(answers)
+    values = [*VALUES[attribute], ""]
+    return [values[number] for number in catalog.values[attribute][rows].tolist()]

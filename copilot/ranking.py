@@ -121,7 +121,7 @@ class _Listings:
             gain += tuning.coverage * rarity[term] * found * (0.3 if term in counted else 1)
             met += found > 0
         complete = met == len(present)
-        gain += tuning.complete * complete
+        gain += tuning.complete * (met / len(present)) ** 2
         for pair in dict.fromkeys(pairwise(wanted)):
             gain += tuning.phrase * self._say(phrase(pair), present[pair[0]] * present[pair[1]] > 0)
         # A listing that gives the wish a line of its own is about it; "cotton" is not "cotton lining".

@@ -47,7 +47,7 @@ def retrieve(state: Conversation, catalog: Catalog, tuning: Tuning) -> Candidate
 
 def closeness(prices: NDArray[np.float64], near: float) -> NDArray[np.float64]:
     """1 at the price named, a half at a tenth away from it, and 0 where the price is unknown."""
-    return np.nan_to_num(1 / (1 + 10 * np.abs(prices - near) / near))
+    return np.where(np.isnan(prices), 0, 1 / (1 + 10 * np.abs(prices - near) / near))
 
 
 def _bm25(terms: set[str], catalog: Catalog, tuning: Tuning) -> Scores:

@@ -34,7 +34,7 @@ class Copilot:
         self._lock = threading.Lock()
 
     def start(self, conversation_id: str, interests: Iterable[str] = ()) -> None:
-        """Begin afresh. `interests` are attributes, such as "material", that this shopper tends to care about."""
+        """Begin afresh. `interests` are attributes, such as "material", that the shopper cares about."""
         with self._lock:
             self._conversations.pop(conversation_id, None)
             self._conversation(conversation_id).interests = tuple(interests)
@@ -120,7 +120,7 @@ class Copilot:
 
 
 def _hints(profile: Profile | None, message: str, state: Conversation) -> tuple[list[Remembered], list[str]]:
-    """Also notes the message for the planner, which must see them all: any one may say "it's for my niece"."""
+    """Also keeps the message: the planner must see them all, as any may say "for my niece"."""
     if state.messages is not None and sum(map(len, state.messages)) + len(state.messages) > _TRANSCRIPT:
         state.messages = None
     if state.messages is None:

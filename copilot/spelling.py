@@ -1,6 +1,6 @@
 """Weighs a typed word against the catalog and everyday English, and mends one that neither has."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Mapping
 from functools import cache
 
@@ -13,6 +13,7 @@ from copilot.vocabulary import FILLER, KNOWN, fold, term
 _SHORTEST, _TWO_SLIPS_FROM, _LONGEST = 3, 8, 24
 # Further down the list, a word is likelier a slip than meant: "blu".
 _EVERYDAY_WORDS = 22_000
+_STAPLE = 0.03
 _WORDS_IN_A_MESSAGE = 10
 
 
@@ -20,7 +21,7 @@ _WORDS_IN_A_MESSAGE = 10
 def _everyday() -> dict[str, float]:
     """The chance that a line of conversation has each word."""
     counts = SpellChecker().word_frequency
-    rarest_first = reversed(counts.dictionary.most_common(_EVERYDAY_WORDS))
+    rarest_first = reversed(Counter(counts.dictionary).most_common(_EVERYDAY_WORDS))
     return {fold(word): _WORDS_IN_A_MESSAGE * count / counts.total_words for word, count in rarest_first}
 
 
@@ -33,6 +34,12 @@ class Speller:
         for word in (*listed, *KNOWN):
             floor = 0.02 if word in FILLER else 0.002 if word in KNOWN else 0
             self._chances[word] = max(listed.get(word, 0) + self._everyday.get(word, 0), floor)
+        self._shortened = {
+            word[:at] + word[at + 1 :]: word
+            for word in sorted(listed, key=lambda word: (listed[word], word))
+            if listed[word] >= _STAPLE and len(word) > 4
+            for at in range(1, len(word) - 1)
+        }
         self._by_length: defaultdict[int, list[str]] = defaultdict(list)
         for word in sorted(filter(str.isalpha, self._chances)):
             self._by_length[len(word)].append(word)
@@ -41,9 +48,11 @@ class Speller:
         """The word meant, or the two that were run together, or else the word as typed."""
         if not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST:
             return [word]
-        # A shop with cables and no tables must not answer "table" with cables.
-        if word in KNOWN or word in self._everyday or term(word) in self._indexed:
+        if word in KNOWN or term(word) in self._indexed:
             return [word]
+        if word in self._everyday:
+            # "fight" may be "flight" less a letter. But a shop with cables must not answer "table" with them.
+            return [self._shortened.get(word, word)]
         if near := self._nearest(word, 1):
             return [near]
         cuts = [cut for cut in range(1, len(word) - 2) if cut > 2 or word[:cut] == "v"]

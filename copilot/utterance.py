@@ -152,7 +152,7 @@ def _is_description(words: list[str], position: int, length: int, catalog: Catal
         return False
     before, after = vocabulary.terms(words[:position]), vocabulary.terms(words[position + length :])
     whole = [*before, *cue, *after]
-    if (len(whole) >= 4 or (before and not after)) and catalog.saying(whole):
+    if (len(whole) >= 3 or (before and not after)) and catalog.saying(whole):
         return True
     if not after or words[position + length] in ("the", "that", "my", "about"):
         return False

@@ -1,4 +1,4 @@
-"""The shopper and the score of TikTok TechJam 2026's conversational search track, written from its description."""
+"""The shopper and the score of TikTok TechJam 2026's shopping track, written from its description."""
 
 import gzip
 import json
@@ -183,7 +183,7 @@ def play(
     products: Mapping[str, Row],
     shopper: Callable[[Row, Mapping[str, Row]], Shopper] = Shopper,
 ) -> list[Outcome]:
-    """An agent's exception ends the run; the official evaluator would count an empty turn and hide the bug."""
+    """An agent's exception ends the run, where the official evaluator would count an empty turn."""
     outcomes = []
     for number, session in enumerate(sessions):
         person = shopper(session, products)

@@ -1,0 +1,148 @@
+import pytest
+
+from copilot import Catalog, Copilot
+
+CATALOG = Catalog.sample()
+
+
+def after(*messages):
+    copilot = Copilot(CATALOG)
+    return [copilot.turn("c", message) for message in messages][-1]
+
+
+def titles(reply):
+    return [result.title for result in reply.results]
+
+
+@pytest.mark.parametrize(
+    ("message", "product", "wishes"),
+    [
+        ("boots", "boots", []),
+        ("Hi! Could you help me find a desk lamp? Just browsing", "desk lamp", []),
+        ("case for my iPhone17", "case", ["iphone 17"]),
+        ("black leather boots size 9", "boots", ["black leather", "size 9"]),
+        ("waterproof, and I need a jacket for women", "women jacket", ["waterproof"]),
+        ("I can't find a decent jacket", "jacket", []),
+        ("blak lether jakcet", "jacket", ["black leather"]),
+        ("desklamp", "desk lamp", []),
+    ],
+)
+def test_an_opening_gives_the_product_and_the_wishes(message, product, wishes):
+    understood = after(message).understood
+    assert (understood.product, understood.wishes) == (product, wishes)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "forget the hood, I need leather",
+        "scratch that. leather",
+        "never mind what I said before: leather",
+        "changed my mind, leather instead",
+        "leather rather than hooded",
+        "swap hooded for leather",
+        "hooded isn't important any more, leather is",
+        "I know I said hooded but I'd rather have leather",
+        "actualy ignroe my earleir wish, lether",
+    ],
+)
+def test_a_change_of_mind_removes_the_old_wish_and_keeps_the_rest(message):
+    reply = after("a jacket, hooded", "black", message)
+    assert reply.mode == "override"
+    assert (reply.understood.product, reply.understood.wishes) == ("jacket", ["black", "leather"])
+    assert reply.understood.overridden == ["hooded"]
+    assert "Biker" in titles(reply)[0]
+
+
+@pytest.mark.parametrize(
+    ("messages", "wishes"),
+    [
+        (["red phone case", "blue"], ["blue"]),
+        (["red phone case", "blue too"], ["red", "blue"]),
+        (["black leather boots", "actually suede"], ["black", "suede"]),
+        (["black boots size 9", "size 10"], ["black", "size 10"]),
+        (["case for iphone 13", "for iphone 17"], ["iphone 17"]),
+        (["black boots", "leather", "scratch that"], ["black"]),
+        (["black boots", "leather", "forget the colour"], ["leather"]),
+        (["black boots", "actually, waterproof"], ["black", "waterproof"]),
+    ],
+)
+def test_a_new_value_replaces_only_its_rival(messages, wishes):
+    assert after(*messages).understood.wishes == wishes
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "no",
+        "no preference",
+        "I trust your judgment",
+        "that covers it",
+        "none of these suit me",
+        "not those boots",
+    ],
+)
+def test_small_talk_changes_no_wish(message):
+    understood = after("black boots", message).understood
+    assert (understood.product, understood.wishes, understood.exclusions) == ("boots", ["black"], [])
+
+
+def test_browsing_becomes_buying_with_the_first_wish():
+    assert (after("boots").mode, after("boots", "waterproof").mode) == ("browsing", "buying")
+
+
+@pytest.mark.parametrize("message", ["desk lamp", "now show me a desk lamp", "forget the case, a desk lamp"])
+def test_another_product_starts_with_no_wishes(message):
+    understood = after("red phone case under $30", message).understood
+    assert (understood.product, understood.wishes, understood.budget) == ("desk lamp", [], None)
+
+
+def test_a_product_that_comes_with_another_is_a_wish():
+    understood = after("charger", "with a cable").understood
+    assert (understood.product, understood.wishes) == ("charger", ["cable"])
+
+
+@pytest.mark.parametrize(
+    "words", ["not leather or suede", "no leather, no suede", "I don't want leather or suede"]
+)
+def test_an_exclusion_filters(words):
+    reply = after("boots", words)
+    assert reply.understood.exclusions == ["leather", "suede"]
+    assert len(reply.results) == 5
+    assert all("Rain" in title or "Snow" in title or "Winter" in title for title in titles(reply))
+
+
+def test_a_listing_that_is_free_of_the_excluded_thing_stays():
+    assert "Salmon" in " ".join(titles(after("cat food", "no grain")))
+
+
+def test_a_later_wish_lifts_an_exclusion():
+    assert after("boots, not leather", "leather is fine").understood.exclusions == []
+
+
+@pytest.mark.parametrize(
+    ("words", "budget"),
+    [
+        ("under $30", "up to 30"),
+        ("30 bucks max", "up to 30"),
+        ("I don't want to pay more than 30", "up to 30"),
+        ("my budget is 1,200", "up to 1,200"),
+        ("between 20 and 40", "20 to 40"),
+        ("around €25.50", "around 25.5"),
+        ("at least 50 dollars", "from 50"),
+        ("under 2 kg", None),
+        ("about 30 inches tall", None),
+        ("size 10", None),
+    ],
+)
+def test_a_budget_is_read_and_a_measure_is_not(words, budget):
+    assert after("lamp", words).understood.budget == budget
+
+
+def test_a_budget_filters_until_it_is_waived():
+    assert sorted(result.price for result in after("lamp under $30").results) == [21, 25, 27]
+    assert len(after("lamp under $30", "price doesn't matter").results) == 10
+
+
+def test_cheaper_halves_the_prices_shown():
+    assert max(result.price for result in after("lamp", "too expensive").results) == 39
