@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from redis.exceptions import RedisError
 
 from schemas.events import MAX_TEXT, Message
 from schemas.profile import Profile
@@ -92,6 +91,8 @@ class _Memory:
             self._publisher = await self.connections.enter_async_context(Publisher.open(kafka.cluster()))
 
     async def profile(self) -> Profile | None:
+        from redis.exceptions import RedisError
+
         try:
             return await self._table.profile(self._shopper) if self._table and self._shopper else None
         except RedisError:
