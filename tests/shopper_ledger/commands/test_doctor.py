@@ -64,7 +64,8 @@ def answer_configs(monkeypatch, configs, code=0):
 def test_sound_deployment_passes_strictly_and_is_left_unchanged(doctor, cluster, redis_url, monkeypatch):
     answer_configs(monkeypatch, lambda name: KAFKA_DEFAULTS | cluster.own_topics[name])
     passed, findings = doctor("--strict", "--model", "compact")
-    assert passed, findings
+    assert [finding for finding in findings.values() if finding.status != "ok"] == []
+    assert passed
     assert {"model", "gpu offload", "redis aof", f"retention of {cluster.commands_topic}"} < findings.keys()
     with Redis.from_url(redis_url) as redis:
         assert redis.dbsize() == 0
