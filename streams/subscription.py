@@ -159,6 +159,7 @@ class Subscription:
 
     async def _consume(self, app: faust.App, channel: ChannelT[bytes]) -> None:
         """The order of a commit. A crash before the last step delivers the batch again, which is harmless."""
+        _deliver_directly(app, channel)
         while True:
             events = await self._next_batch(channel)
             # A rebalance empties the queue. What was fetched before it may have holes, and will come again.
@@ -247,6 +248,24 @@ class Subscription:
 
 def _flowing(app: faust.App) -> bool:
     return app.flow_control.is_active() and app.rebalancing_count > 0 and not app.rebalancing
+
+
+def _deliver_directly(app: faust.App, channel: ChannelT[bytes]) -> None:
+    """Faust starts four tasks for each record, in case its delivery blocks and a rebalance must end it.
+
+    That costs more than decoding and storing the record. Only a full or suspended queue blocks.
+    """
+    consumer: Any = app.consumer
+    race = consumer.wait_first
+
+    async def wait_first(*waits: Any, **options: Any) -> Any:
+        if len(waits) != 2 or channel.queue.full() or not app.flow_control.is_active():
+            return await race(*waits, **options)
+        delivery, suspension = waits
+        suspension.close()
+        return await delivery
+
+    consumer.wait_first = wait_first
 
 
 def _after(messages: Iterable[Message]) -> dict[TP, int]:

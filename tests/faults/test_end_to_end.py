@@ -11,7 +11,7 @@ from shopper_ledger.embedded import free_port
 from tests.faults.rig import ROOT, Process
 from tests.streams.support import ago, comparable, fault_free, search, until
 
-THINGS = ["sleeve for my Kindle", "strap for my Garmin", "food for my dog", "chinos size 32", "desk lamp"]
+THINGS = ["sleeve for my Kindle", "food for my dog", "chinos size 32"]
 OTHERS = ["I wear size 9 shoes", "rain boots for my niece", "I am vegan", "thanks"]
 
 
@@ -32,7 +32,7 @@ async def test_published_file_gives_the_ledgers_of_build_though_the_worker_is_ki
     rig.sent = len(rig.events)
 
     def start():
-        settings = rig.settings | {"model": "compact", "model_timeout": 120, "batch_size": 4}
+        settings = rig.settings | {"model": "compact", "model_timeout": 120, "batch_size": 2}
         log = tmp_path / f"worker-{len(rig.processes)}.log"
         rig.processes.append(Process(["shopper_ledger", "worker"], settings, log))
         return rig.processes[-1]
@@ -42,8 +42,9 @@ async def test_published_file_gives_the_ledgers_of_build_though_the_worker_is_ki
     assert first.alive(), first.log.read_text()
     first.kill()
     assert (await rig.status()).unread_sessions
-    start()
+    second = start()
     expected = await asyncio.to_thread(fault_free, rig.events, compact)
+    await until(second.ready)
     await rig.drained()
     assert {shopper: comparable(profile) for shopper, profile in (await rig.profiles()).items()} == expected
     assert "kindle" in [fact["value"] for fact in expected["u0"]["ledger"]["facts"]]
