@@ -13,7 +13,7 @@ import click
 
 from ledger.admission import skipped
 from ledger.clock import EVIDENCE_LIFE, millis
-from schemas.events import Command, Message
+from schemas.events import Command, Message, Resume
 from shopper_ledger.feeds.feed import Feed, Refused
 from shopper_ledger.feeds.files import BadFile, TextFile, opened
 from shopper_ledger.feeds.paths import Record, folded
@@ -71,9 +71,12 @@ class EventFile:
     def commands(self) -> Iterator[Command]:
         """Apply these before any message: text that the file later erases is then never stored, and a
         `resume` that is out of order still ends its pause.
+
+        Resumes come first: last spring's pause, applied alone, would delete all that was typed since.
         """
         if self.tally["commands"]:
-            yield from (event for _, event in self.events() if not isinstance(event, Message))
+            yield from (event for _, event in self.events() if isinstance(event, Resume))
+            yield from (event for _, event in self.events() if not isinstance(event, Message | Resume))
 
     def messages(self, after_line: int = 0) -> Iterator[tuple[int, Message]]:
         return ((line, event) for line, event in self.events(after_line) if isinstance(event, Message))

@@ -93,7 +93,11 @@ class Feed:
         if len(raw) > MAX_EVENT_BYTES:
             raise Refused(f"event: {TOO_LARGE}")
         try:
-            return EVENT.validate_json(raw) if self.is_native else self.event(json_object(raw))
+            if self.is_native:
+                event = EVENT.validate_json(raw)
+                if _ABSENT.isdisjoint((event.shopper_id, getattr(event, "session_id", None))):
+                    return event
+            return self.event(json_object(raw))
         except ValidationError as error:
             raise Refused(reason_for(error)) from None
         except Refused:

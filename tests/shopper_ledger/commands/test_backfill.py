@@ -97,3 +97,10 @@ def test_file_with_commands_needs_kafka_before_anything_is_stored(cli, events, r
     assert result.exit_code == 2
     assert "--kafka" in result.stderr
     assert unread(on_table) == 0
+
+
+def test_pause_that_the_file_also_ends_leaves_later_messages_alone(cli, services, events, on_table):
+    now = datetime.now(UTC)
+    on_table(lambda table: table.store([Message(shopper_id="u1", text=GARMIN, at=now)], now))
+    assert cli("backfill", events({"type": "pause"}, {"type": "resume"})).exit_code == 0
+    assert [held.text for held in on_table(lambda table: table.explain("u1", now)).messages] == [GARMIN]

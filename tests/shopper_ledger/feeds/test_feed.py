@@ -110,3 +110,8 @@ def test_refusal_names_the_field_and_never_the_words(feed, raw, field):
     with pytest.raises(Refused, match=f"^({field}): ") as error:
         feed.decode(raw)
     assert "eczema" not in str(error.value)
+
+
+def test_ids_that_spell_no_value_are_absent_on_the_topic_as_in_a_file():
+    assert decode(Feed(), shopperId="undefined", text="rug").shopper_id is None
+    assert decode(Feed(), shopperId="u1", sessionId="null", text="rug").session_id is None
