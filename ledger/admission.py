@@ -37,7 +37,7 @@ def barred(controls: Controls, session_id: str | None, at: int, now: int) -> Bar
 
 
 def admit(message: Message, controls: Controls, policy: Policy, now: int) -> tuple[Outcome, Arrival | None]:
-    """What becomes of a message, and what to store for it."""
+    """What becomes of a message, and what to hand to its history."""
     if message.at is None:
         raise ValueError("a message must have a time before it is stored")
     at = millis(message.at)
@@ -47,7 +47,8 @@ def admit(message: Message, controls: Controls, policy: Policy, now: int) -> tup
         return "paused", None
     message_id = message.message_id or digest(str(at), message.text)
     # A hidden message keeps its place without its words: its neighbours must not be read as if it had
-    # never been typed, and a session must not fall in two and count as two sightings.
+    # never been typed, and a session must not fall in two and count as two sightings. Its words must
+    # never be stored, but the history needs them for a moment, to find the keystrokes that led to it.
     hidden = controls.hides_message(message.session_id, message_id, at)
     arrival = Arrival(
         v=1,
@@ -56,6 +57,6 @@ def admit(message: Message, controls: Controls, policy: Policy, now: int) -> tup
         id=message_id,
         at=at,
         arrived=now,
-        text=None if hidden else message.text,
+        text=message.text,
     )
     return "hidden" if hidden else "stored", arrival

@@ -132,9 +132,8 @@ class History:
         for new in self.inbox:
             if new.key not in entries[new.session]:
                 entries[new.session][new.key] = Entry(key=new.key, id=new.id, at=new.at)
-                if new.text is not None:
-                    until = new.arrived + UNREAD_TEXT_LIFE
-                    self.texts[new.key] = Text(text=new.text, arrived=new.arrived, until=until)
+                until = new.arrived + UNREAD_TEXT_LIFE
+                self.texts[new.key] = Text(text=new.text, arrived=new.arrived, until=until)
         self.inbox, self.sessions = [], []
         for session_id, by_key in entries.items():
             kept = [e for e in by_key.values() if not barred(self.controls, session_id, e.at, retention.now)]

@@ -95,13 +95,16 @@ def _people(sightings: list[Seen]) -> list[Belief]:
 
 
 def _replay(sightings: Iterable[Seen]) -> list[Belief]:
-    slots: dict[tuple[str, str, str], list[Belief]] = defaultdict(list)
+    subjects: dict[str, dict[tuple[str, str], list[Belief]]] = defaultdict(dict)
     for seen in sightings:
         claim = seen.claim
         value = normalize(claim.key, claim.value)
-        rivals = slots[normalize("person", claim.person or ""), *slot(claim.key, value)]
+        slots = subjects[normalize("person", claim.person or "")]
+        rivals = slots.setdefault(slot(claim.key, value), [])
         if claim.retracted:
-            rivals[:] = [rival for rival in rivals if not _retracts(claim.key, value, rival)]
+            # "I sold my Civic" is no product line of its own beside "2015 Honda Civic".
+            for beliefs in slots.values() if claim.key in ("owns", "pet") else [rivals]:
+                beliefs[:] = [belief for belief in beliefs if not _retracts(claim.key, value, belief)]
             continue
         belief = next((b for b in rivals if (b.key, b.normalized) == (claim.key, value)), None)
         if belief is None:
@@ -109,7 +112,7 @@ def _replay(sightings: Iterable[Seen]) -> list[Belief]:
         belief.add(seen)
         if belief.active:
             rivals[:] = [rival for rival in rivals if not _replaces(belief, rival)]
-    return [belief for place in sorted(slots) for belief in slots[place]]
+    return [b for _, slots in sorted(subjects.items()) for place in sorted(slots) for b in slots[place]]
 
 
 def _retracts(key: str, value: str, belief: Belief) -> bool:

@@ -16,7 +16,7 @@ class Record(BaseModel):
 
 
 class Arrival(Record):
-    """A message that is not yet in its session. A hidden one has no text."""
+    """A message that is not yet in its session."""
 
     v: Literal[1]
     key: str
@@ -24,7 +24,7 @@ class Arrival(Record):
     id: str
     at: int
     arrived: int
-    text: str | None = None
+    text: str
 
 
 class Sighting(Record):

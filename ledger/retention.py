@@ -10,7 +10,7 @@ from ledger.ids import fact_id, person_id
 from ledger.policy import Policy
 from ledger.records import Entry, Session, Sighting, Text
 from ledger.segments import CONTEXT_SILENCE
-from ledger.sessions import drafts, split
+from ledger.sessions import drafts, echoes, split
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class Retention:
     def _collapse_and_hide(self, session: Session, texts: dict[str, Text]) -> None:
         for entry in session.entries:
             entry.hidden = entry.hidden or self.controls.hides_message(session.id, entry.id, entry.at)
+        for entry in echoes(session, texts):
+            entry.hidden = True
         # Latest first, so that hiding a search hides every keystroke that led to it.
         for draft, final in reversed(list(drafts(session, texts))):
             draft.collapsed, draft.hidden, draft.claims = True, draft.hidden or final.hidden, []
@@ -83,9 +85,9 @@ class Retention:
     def _thin(self, run: list[Entry], texts: dict[str, Text]) -> None:
         # A hide can come before its target, and then no model ever sees the hidden words. So nobody can
         # say which claims they gave context to: only those that need no context are safe.
-        veiled = any(entry.hidden and not entry.collapsed for entry in run)
+        veiled = any(entry.hidden for entry in run)
         visible = {None, *(entry.key for entry in run if not entry.hidden)}
-        unwanted = {claim.value for entry in run for claim in entry.claims if self._unwanted(claim)}
+        self._blot_unwanted(run, texts)
         for entry in run:
             entry.claims = [
                 claim
@@ -94,14 +96,21 @@ class Retention:
                 and (claim.standalone or claim.retracted or not veiled)
                 and self.keeps(entry, claim)
             ]
-            if text := texts.get(entry.key):
-                for value in unwanted:
-                    text.text = _blot_out(value, text.text)
-                if veiled:
-                    text.intents, text.drops = [], []
+            if veiled and (text := texts.get(entry.key)):
+                text.intents, text.drops = [], []
 
-
-def _blot_out(value: str, text: str) -> str:
-    """Keeps the length, so that the spans of harmless facts in the same message still hold."""
-    pattern = r"\s+".join(map(re.escape, value.split()))
-    return re.sub(rf"(?<!\w){pattern}(?!\w)", lambda match: "█" * len(match[0]), text, flags=re.IGNORECASE)
+    def _blot_unwanted(self, run: list[Entry], texts: dict[str, Text]) -> None:
+        """Blots keep the length, so that the spans of harmless facts in the same message still hold."""
+        unwanted = {claim.value for entry in run for claim in entry.claims if self._unwanted(claim)}
+        if not unwanted:
+            return
+        phrases = (r"\s+".join(map(re.escape, v.split())) for v in sorted(unwanted, key=len, reverse=True))
+        anywhere = re.compile(rf"(?<!\w)(?:{'|'.join(phrases)})(?!\w)", re.IGNORECASE)
+        for entry in run:
+            # No pattern finds "insuli", which was typed on the way.
+            if entry.collapsed:
+                texts.pop(entry.key, None)
+            elif text := texts.get(entry.key):
+                spans = [(claim.start, claim.end) for claim in entry.claims if self._unwanted(claim)]
+                for start, end in [*spans, *(match.span() for match in anywhere.finditer(text.text))]:
+                    text.text = text.text[:start] + "█" * (end - start) + text.text[end:]

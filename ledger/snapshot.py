@@ -11,7 +11,7 @@ from typing import Any, Self
 from redis.asyncio import Redis
 
 from ledger import keys
-from ledger.clock import COMMAND_LIFE, DAY, EVIDENCE_LIFE, SESSION_GAP
+from ledger.clock import COMMAND_LIFE, DAY, EVIDENCE_LIFE, SESSION_GAP, millis
 from ledger.controls import Controls
 from ledger.history import History
 from ledger.keys import Keys
@@ -114,7 +114,7 @@ class Snapshot:
             ]
         else:
             writes.append(["DEL", own.texts, *lasting])
-        return [*writes, *self._control_writes(), *self._sweep_writes(now)]
+        return [*writes, *self._control_writes(now), *self._sweep_writes(now)]
 
     async def _ledger(self, now: datetime) -> Ledger:
         if self.whole or not self.head_seen:
@@ -151,12 +151,13 @@ class Snapshot:
             # Sessions that were not loaded may hold text for longer, so then the expiry only grows.
             yield from [expire] if self.whole else [[*expire, "NX"], [*expire, "GT"]]
 
-    def _control_writes(self) -> Iterator[Write]:
+    def _control_writes(self, now: datetime) -> Iterator[Write]:
         controls = self.history.controls
         if controls.last_stamp:
             yield ["SET", self.keys.controls, controls.stored()]
             if not controls.paused:
-                until = max(controls.last_stamp + COMMAND_LIFE, self.head.until + DAY)
+                # In a replay, a `resume` of long ago must wait for its pause, which would else never end.
+                until = max(controls.last_stamp + COMMAND_LIFE, self.head.until + DAY, millis(now) + DAY)
                 yield ["PEXPIREAT", self.keys.controls, str(until)]
 
     def _sweep_writes(self, now: datetime) -> Iterator[Write]:

@@ -72,12 +72,13 @@ class Table:
             controls = {shopper: Controls.model_validate_json(value) for shopper, value in seen.items()}
             outcomes: list[Outcome] = []
             arrivals: dict[str, list[Arrival]] = {}
+            hidden: dict[str, list[Arrival]] = {}
             for message in messages:
                 shopper = message.shopper_id or ""
                 outcome, arrival = admit(message, controls.get(shopper, _NO_CONTROLS), self.policy, time)
                 outcomes.append(outcome)
                 if arrival:
-                    arrivals.setdefault(shopper, []).append(arrival)
+                    (hidden if outcome == "hidden" else arrivals).setdefault(shopper, []).append(arrival)
             if not arrivals or await self._store(
                 time,
                 controls={names[shopper]: seen.get(shopper, "") for shopper in arrivals},
@@ -87,6 +88,8 @@ class Table:
                 latest=self.timing.latest * SECOND,
                 bulk=bulk,
             ):
+                for shopper, new in hidden.items():
+                    await self._place_hidden(shopper, new, now, bulk=bulk)
                 return outcomes
         raise Contended("commands kept overtaking a batch of messages")
 
@@ -163,6 +166,10 @@ class Table:
 
     async def _load(self, shopper_id: str, *, whole: bool) -> Snapshot:
         return await Snapshot(self.redis, shopper_id, self.policy, whole=whole).load()
+
+    async def _place_hidden(self, shopper_id: str, new: list[Arrival], now: datetime, *, bulk: bool) -> None:
+        """These skip the inbox, so that their words never reach Redis."""
+        await self._rewrite(shopper_id, now, lambda history: history.inbox.extend(new), bulk=bulk)
 
     async def _rewrite(
         self, shopper_id: str, now: datetime, change: Callable[[History], None], *, bulk: bool = False

@@ -5,6 +5,7 @@ import pytest
 from ledger.ids import fact_id, person_id
 from ledger.policy import Policy
 from schemas.events import Consent, Erase, Forget, Hide, Pause, Resume
+from schemas.verified import Claim, Span, VerifiedReading
 from tests.ledger.story import day, history_of, message, values
 
 INSULIN = fact_id("u1", None, "sensitive", "insulin")
@@ -28,13 +29,26 @@ def test_hiding_the_recipient_does_not_give_their_size_to_the_shopper():
     assert (values(ledger.facts), ledger.candidates, ledger.people) == (["kindle"], [], [])
 
 
-def test_hiding_a_search_takes_its_keystrokes_too():
+def test_hiding_a_search_takes_its_keystrokes_repeats_and_backspacing_too():
     history = history_of(
         message("pregnancy te", day(0), id="m1"),
         message("pregnancy test", day(0, seconds=1), id="m2"),
+        message("Pregnancy test", day(0, seconds=20), id="m3"),
+        message("pregnancy t", day(0, seconds=30), id="m4"),
+        message("lamp", day(0, seconds=40), id="m5"),
         Hide(shopper_id="u1", message_id="m2", at=day(1)),
     )
-    assert "pregn" not in history.explain(day(1)).model_dump_json()
+    assert [held.text for held in history.explain(day(1)).messages] == [None, None, None, None, "lamp"]
+
+
+def test_hidden_keystroke_has_one_effect_in_every_order():
+    ledger = in_every_order(
+        message("jeans", day(0), id="m1"),
+        message("jeans clothingSize=34", day(0, seconds=1), id="m2"),
+        Hide(shopper_id="u1", message_id="m1", at=day(0, 1)),
+        now=day(1),
+    )
+    assert ledger.candidates == []
 
 
 def test_hidden_session_goes_whole():
@@ -99,6 +113,18 @@ def test_declined_prompt_is_deleted_with_its_words_and_not_asked_again():
     assert "insulin" not in explanation.model_dump_json()
     (evidence,) = explanation.entries[0].evidence
     assert evidence.text[evidence.start : evidence.end] == "kindle"
+
+
+def test_declined_words_go_from_keystrokes_and_from_inside_a_longer_token():
+    text = "sensitive=hiv2#health"
+    history = history_of(message(text[:12], day(0)))
+    history.add(message(text, day(0, seconds=1)), day(1))
+    (segment,) = history.unread(day(1))
+    claim = Claim(key="sensitive", topic="health", span=Span(value="hiv", message=0, start=10, end=13))
+    history.record({segment.id: VerifiedReading(model="scripted", verifier=1, claims=[claim])}, day(1))
+    prompt_id = fact_id("u1", None, "sensitive", "hiv")
+    history.apply(Consent(shopper_id="u1", prompt_id=prompt_id, accept=False, at=day(1)), day(1))
+    assert [held.text for held in history.explain(day(1)).messages] == [None, "sensitive=███2#health"]
 
 
 def test_strict_shop_drops_sensitive_topics_and_people():

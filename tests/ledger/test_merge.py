@@ -34,6 +34,8 @@ def ledger_of(*texts, now=None):
         (["owns=iphone17", "owns=iphone_17"], ["iphone 17"], []),
         (["pet=cats", "pet=cat", "pet=dog!"], ["cat", "dog"], []),
         (["owns=iphone_13!", "owns=iphone-"], [], []),
+        (["owns=dyson_v8! owns=2015_honda_civic!", "owns=dyson-", "owns=civic-"], [], []),
+        (["owns=honda_civic! owns=honda_accord!", "owns=honda_civic-"], ["honda accord"], []),
         (["owns=iphone_16!", "owns=iphone_13-"], ["iphone 16"], []),
         (["owns=kindle", "owns=kindle", "owns=kindle-", "owns=kindle"], [], ["kindle"]),
         (["diet=vegan!", "diet=vegan@wife-"], ["vegan"], []),

@@ -1,3 +1,5 @@
+import pytest
+
 from ledger.history import History
 from tests.ledger.story import day, history_of, message, read_all, values
 
@@ -58,3 +60,27 @@ def test_message_is_not_read_again_once_its_context_has_expired():
     history.reread(day(7.5))
     read_all(history, day(7.5))
     assert history.profile(day(7.5)).ledger.candidates == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ({0: "11", 9: "1", 10: ""}, "11"),
+        ({0: "110", 1: "11"}, "11"),
+        ({0: "110", 1: "11", 9: "1", 10: ""}, "11"),
+    ],
+)
+def test_what_a_backspace_passes_through_is_no_evidence(typed, kept):
+    history = history_of(*(message(f"shoeSize={size}", day(0, seconds=at)) for at, size in typed.items()))
+    assert values(history.profile(day(1)).ledger.candidates) == [kept]
+
+
+def test_shorter_search_made_on_purpose_still_counts():
+    history = history_of(message("shoeSize=10.5", day(0)), message("shoeSize=10", day(0, seconds=9)))
+    assert values(history.profile(day(1)).ledger.candidates) == ["10", "10.5"]
+
+
+@pytest.mark.parametrize("ids", ["ab", "ba"])
+def test_keystrokes_with_equal_times_collapse_in_either_order(ids):
+    history = history_of(message("shoeSize=1", day(0), id=ids[0]), message("shoeSize=11", day(0), id=ids[1]))
+    assert values(history.profile(day(1)).ledger.candidates) == ["11"]

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from ledger.clock import millis
 from ledger.keys import Keys
-from schemas.events import Erase, Hide, Pause
+from schemas.events import Erase, Hide, Pause, Resume
 from tests.ledger.story import day, drain, everything_in, message, reading_of, values
 
 
@@ -48,6 +48,20 @@ async def test_command_during_a_model_call_and_a_replay_leave_no_words(table, co
     assert (await table.commit("u1", {segment.id: reading_of(segment.texts)}, day(1))).read == []
     await table.store([event], day(1))
     assert "pixel" not in await everything_in(table.redis)
+
+
+async def test_hide_that_comes_before_its_target_takes_the_keystrokes_too(table):
+    await table.apply(Hide(shopper_id="u1", message_id="m2", at=day(0, 1)), day(0, 1))
+    typed = [message("owns=pixel!", day(0)), message("owns=pixel! 8", day(0, seconds=1), id="m2")]
+    assert await table.store(typed, day(0, 1)) == ["stored", "hidden"]
+    assert "pixel" not in await everything_in(table.redis)
+    assert (await table.backlog.status(day(1))).unread_shoppers == 0
+
+
+async def test_pause_that_ended_long_ago_stays_ended_when_replayed_in_reverse(table):
+    for command in (Resume(shopper_id="u1", at=day(-400)), Pause(shopper_id="u1", at=day(-410))):
+        await table.apply(command, day(0))
+    assert await table.store([message("lamp", day(0))], day(0)) == ["stored"]
 
 
 async def test_erase_leaves_one_marker_without_the_id(table):
