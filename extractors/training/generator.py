@@ -14,6 +14,7 @@ from schemas.reading import Reading
 
 OWN_SHARE = 0.3
 REAL_SHARE = 0.17
+_REAL_SLOTS = {"product": "core_product_type", "brand": "creator", "theme": "content", "feature": "modifier"}
 _JOIN_SHARE = 0.12
 _MASTERED = 0.15
 """The weight of a template that is always read rightly; one that is misread has up to 1 more."""
@@ -45,9 +46,9 @@ class Generator:
         self._slots = load_slots()
         usable = [query for query in queryner.usable(queries) if self._allows([" ".join(query.tokens)])]
         # Thousands of real names teach the reader to copy a value, where a short list would be memorised.
-        for slot, kind in (("product", "core_product_type"), ("brand", "creator")):
+        for slot, kind in _REAL_SLOTS.items():
             names = {name for query in usable for name in query.spans(kind)}
-            if real := sorted(name for name in names if re.fullmatch(r"[a-z]{3,}( [a-z]+)?", name)):
+            if real := sorted(name for name in names if re.fullmatch(r"(?!for|with)[a-z]{3,}( [a-z]+)?", name)):
                 self._slots[f"real_{slot}"] = real
                 self._slots[slot] += [f"{{real_{slot}}}"] * (len(self._slots[slot]) // 2)
         self._own = self._shuffled(own)
