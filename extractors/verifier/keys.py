@@ -88,7 +88,9 @@ def pet_misfit(parse: Parse, words: range, stated: bool) -> str | None:
         if text.has(at, "cue", "titled", "relation") and not text.has(at, "genitive"):
             break
     link = text.before(words.start, "determiner", "modifier", "age", "animal", "genitive")
-    served = text.has(link, "for") and text.has(words.stop, "cue", "animal", "size", "modifier")
+    served = text.has(link, "for") and text.has(
+        words.stop, "cue", "animal", "size", "letter_size", "modifier"
+    )
     # "cage liner guinea pig", "comida de perro"
     supplied = any(text.has(at, "supply") for at in (link, link - text.has(link, "of", "accessory")))
     return None if served or supplied else "nothing for the animal was searched for"

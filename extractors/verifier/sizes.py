@@ -6,7 +6,8 @@ from bisect import bisect_left
 from extractors.verifier.clauses import Parse
 from schemas.reading import FactKey
 
-_SHOE = re.compile(r"(?:(?:us|uk|eu) )?(\d\d?)(?:[.,]5| ?1.2)?(?: (?:[2-6] )?(?:[bdmnwy]|e+|c|wide|narrow))?")
+_HALF = r"(?:[.,]5| ?1.2| and a half)"
+_SHOE = re.compile(rf"(?:(?:us|uk|eu) )?(\d\d?){_HALF}?(?: (?:[2-6] )?(?:[bdmnwy]|e+|c|wide|narrow))?")
 _NUMBERED = re.compile(r"(?:(?:us|uk|eu|w) )?(\d\d?)(?: [wtrslp])?(?: (?:[xl/] )?\d\d(?: l)?)?")
 _LETTERED = re.compile(r"[1-6] x(?: ?l)?|x+ ?(?:lt|[ls])")
 _KINDS = {"shoeSize": (_SHOE, 50, "shoes"), "clothingSize": (_NUMBERED, 60, "garment")}
@@ -87,7 +88,8 @@ class Sizes:
         # "32x30", "9.5" and "xl" are sizes wherever they stand beside the right goods.
         if len(words) > 1 or text.words[words.start].startswith("x") or (stated and "wear" in frame.verb):
             return True
-        counted = "have" in frame.verb or text.words[words.start - 1] == "of"
+        in_a_size = text.has(text.before(words.start, "article"), "inside")  # "got them in a 9"
+        counted = ("have" in frame.verb and not in_a_size) or text.words[words.start - 1] == "of"
         if counted or not text.has(words.stop, "cue", "fit", "shoes", "garment", "color"):
             return False  # "medium wash jeans", "I have 10 of these", "pack of 6"
         if lettered or not text.words[words.start].isalnum() or text.has(words.stop, "fit", "inside"):

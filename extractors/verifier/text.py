@@ -84,6 +84,8 @@ class Text:
 
     def _is_short_for_is(self, at: int) -> bool:
         """True of "she's vegan", "my son's a 4" and "my hair's thick", but not of "my son's ipad"."""
+        if self.has(at - 1, "gender"):
+            return False  # "I'm a men's 11"
         described = self.after(at + 1, "number", "diet", "skin_type", "hair_type")
         return (
             self.has(at - 1, "nominative", "relative", "adverb")

@@ -6,6 +6,8 @@ from extractors.form import parse
 from tests.extractors.verifier.cases import checked, claimed, facts, people, rows
 
 STATED = """
+I'm a women's 11, show me clogs => Said Foot 11
+my feet are a 10 and a half => Said Foot 10 and a half
 I want a case for my Pixel => Said Own pixel
 i dont like these i wear a 9 => Said Foot 9
 I don’t like these, I wear a 9 => Said Foot 9
@@ -63,6 +65,8 @@ printer, not Epson, I'll never buy from them again => Said Never epson
 I love Brooks but I can't stand Nike => Said Love brooks Said Never nike
 """
 IMPLIED = """
+loafers // do you have them in a 9 => Maybe Foot 9
+sweaters for dogs xxl => Maybe Pet dogs
 blue jeans size 34 men => Maybe Wear 34
 dress shoes size 10 => Maybe Foot 10
 no show running shoes 9.5 => Maybe Foot 9.5
