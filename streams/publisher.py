@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from aiokafka import AIOKafkaProducer
 
-from schemas.events import Command, Message
+from schemas.events import Command, Erase, Message
 from streams.cluster import Cluster
 
 if TYPE_CHECKING:
@@ -48,7 +48,11 @@ class Publisher:
         if command.shopper_id is None:
             raise ValueError("A command needs a shopper id.")
         now = now or datetime.now(UTC)
-        stamped = command.model_copy(update={"at": min(command.at or now, now)})
+        at = min(command.at or now, now)
+        if isinstance(command, Erase) and command.at is None:
+            # A producer whose clock is ahead of ours has dated its last messages after now.
+            at = max([at, *(held.at for held in (await table.explain(command.shopper_id, now)).messages)])
+        stamped = command.model_copy(update={"at": at})
         await self.keep([stamped])
         await table.apply(stamped, now)
         return stamped

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from ledger.table import Table
+from schemas.events import Resume
 from streams import dead_letters
 from streams.cluster import Cluster
 from streams.dead_letters import DeadLetter
 from streams.health import Health
 from streams.publisher import Publisher
-from streams.records import scan
+from streams.records import Record, scan
 from streams.retries import Retries
 from streams.window import Decode, Intake, native
 
@@ -59,9 +60,18 @@ async def recover(
     outcomes = Counter[str]()
     async with Publisher.open(cluster) as publisher:
         intake = Intake(cluster, table, publisher, Retries(Health(), "recover"), decode)
-        async for records in scan(cluster, cluster.commands_topic):
-            await intake.take(records)
+        # Resumes before all else: a pause without its resume would delete what was typed since.
+        for resumes in (True, False):
+            async for records in scan(cluster, cluster.commands_topic):
+                await intake.take([record for record in records if _is_resume(record) == resumes])
         async for records in scan(cluster, cluster.messages_topic):
             outcomes.update(await intake.take([r for r in records if since is None or r.at >= since]))
             report(outcomes.total())
     return outcomes
+
+
+def _is_resume(record: Record) -> bool:
+    try:
+        return isinstance(native(record.value or b""), Resume)
+    except ValueError:
+        return False

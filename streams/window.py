@@ -10,7 +10,7 @@ from time import monotonic
 from pydantic import ValidationError
 
 from ledger.table import Table
-from schemas.events import EVENT, MAX_EVENT_BYTES, Command, Message, reason_for
+from schemas.events import EVENT, MAX_EVENT_BYTES, Command, Message, Resume, reason_for
 from streams import dead_letters, metrics
 from streams.cluster import Cluster
 from streams.dead_letters import DeadLetter
@@ -112,7 +112,8 @@ class Intake:
         # Kept before they are applied, so that a restored backup never lacks one that the input has lost.
         if new := [command for record, command in commands if record.topic != self._cluster.commands_topic]:
             await self._retry(partial(self._publisher.keep, new))
-        for record, command in commands:
+        # A late pause without its resume would delete all that was typed since, for good.
+        for record, command in sorted(commands, key=lambda pair: not isinstance(pair[1], Resume)):
             await self._retry(partial(self._apply, command))
             if record.topic == self._cluster.commands_topic:
                 metrics.COMMANDS.labels(command.type).inc()

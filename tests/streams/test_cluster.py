@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 from faust.transport.drivers.aiokafka import credentials_to_aiokafka_auth
 
-from schemas.events import EVENT, Pause, Resume
+from schemas.events import EVENT, Erase, Pause, Resume
 from shopper_ledger.embedded import free_port
 from streams.cluster import Cluster, KafkaUnavailable
 from streams.publisher import Publisher
-from tests.streams.support import ago, records, search
+from tests.streams.support import ago, records, redis_dump, search
 
 
 async def test_unreachable_kafka_is_named_without_the_password():
@@ -86,3 +86,9 @@ async def test_submitted_commands_are_stamped_applied_and_kept_under_keys_of_the
     assert all(command.at for command in stamped)
     assert len({record.key for record in kept}) == 2
     assert await records(cluster, cluster.messages_topic) == []
+
+
+async def test_erase_reaches_a_message_from_a_clock_that_is_ahead(publisher, table):
+    await table.store([search("u1", "quokka lamp", at=ago(minutes=-2))], ago(seconds=0))
+    await publisher.submit(Erase(shopper_id="u1"), table)
+    assert "quokka" not in await redis_dump(table.redis)
