@@ -36,7 +36,9 @@ _ABSENT = {
     "undefined",
     "(not set)",
 }
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+")
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+# A data frame turns a column of whole numbers into floats as soon as one guest leaves a gap in it.
+_FLOAT_ID = re.compile(r"\d{1,15}\.0")
 _CONDITION = re.compile(r"((?:\[[^\]]*\]|[^=\[])+?)(!=|==?)(.*)", re.DOTALL)
 
 
@@ -133,6 +135,8 @@ class Feed:
                 return value.lower()
             if name.endswith("Id") and _ROUNDED_ID.fullmatch(value):
                 raise ValueError("was rounded by a spreadsheet, so ids may have merged. Export it as text")
+            if name.endswith("Id") and _FLOAT_ID.fullmatch(value):
+                return value.removesuffix(".0")
         return read_time(value, self._date_order) if name == "at" and value is not None else value
 
 

@@ -115,3 +115,9 @@ def test_refusal_names_the_field_and_never_the_words(feed, raw, field):
 def test_ids_that_spell_no_value_are_absent_on_the_topic_as_in_a_file():
     assert decode(Feed(), shopperId="undefined", text="rug").shopper_id is None
     assert decode(Feed(), shopperId="u1", sessionId="null", text="rug").session_id is None
+
+
+def test_id_that_a_data_frame_made_a_float_is_the_whole_number_or_refused_if_rounded():
+    assert Feed().event({"shopperId": "42.0", "text": "rug"}).shopper_id == "42"
+    with pytest.raises(Refused, match="rounded"):
+        Feed().event({"shopperId": "1.2345678901234568e+17", "text": "rug"})
