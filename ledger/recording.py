@@ -19,6 +19,8 @@ def record_reading(segment: Segment, reading: VerifiedReading, texts: Mapping[st
         index, text = place[entry.key], texts[entry.key]
         entry.read, entry.tried, entry.failures = segment.layout, None, 0
         entry.claims = [_sighting(claim, segment, reading) for claim in claims if claim.span.message == index]
+        if entry.key in segment.alone:
+            entry.claims = [claim for claim in entry.claims if claim.standalone or claim.retracted]
         text.until = min(text.until, now + READ_TEXT_LIFE)
         text.intents = [_plain(intent) for intent in reading.intents if intent.product.message == index]
         text.drops = [

@@ -32,6 +32,8 @@ class Segment:
     """The message behind each of `texts`."""
     body: tuple[Entry, ...] = field(repr=False)
     """The messages that it is read for. The others are context, and have segments of their own."""
+    alone: frozenset[str] = field(repr=False)
+    """The keys of messages that are missing a neighbour, as one is that comes or is unparked a week late."""
 
     @property
     def failures(self) -> int:
@@ -64,6 +66,11 @@ def unread_segments(session: Session, texts: Mapping[str, Text]) -> Iterator[Seg
                     layout=layout,
                     shown=shown,
                     body=body,
+                    alone=frozenset(
+                        entry.key
+                        for index, entry in enumerate(window)
+                        if any(e.key not in texts for e in window[max(index - BEFORE, 0) : index + 1 + AFTER])
+                    ),
                 )
 
 

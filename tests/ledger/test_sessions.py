@@ -84,3 +84,11 @@ def test_shorter_search_made_on_purpose_still_counts():
 def test_keystrokes_with_equal_times_collapse_in_either_order(ids):
     history = history_of(message("shoeSize=1", day(0), id=ids[0]), message("shoeSize=11", day(0), id=ids[1]))
     assert values(history.profile(day(1)).ledger.candidates) == ["11"]
+
+
+def test_late_message_whose_context_has_expired_keeps_only_what_names_its_subject():
+    history = history_of(message("for=brother", day(0), "s"))
+    history.add(message("shoeSize=11 owns=kindle!", day(0, 1), "s"), day(8))
+    read_all(history, day(8))
+    ledger = history.profile(day(8)).ledger
+    assert (values(ledger.facts), ledger.candidates) == (["kindle"], [])
