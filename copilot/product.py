@@ -1,5 +1,6 @@
 """One row of a catalog, in the field names of Amazon Reviews 2023."""
 
+import math
 import re
 from typing import Annotated, Any
 
@@ -18,7 +19,8 @@ def _entries(value: Any) -> Any:
 
 def _number(value: Any) -> Any:
     if not isinstance(value, str):
-        return value
+        # pandas writes a missing number as NaN.
+        return None if isinstance(value, float) and math.isnan(value) else value
     if amount := _AMOUNT.fullmatch(value.strip()):
         return amount[1].replace(",", "")
     # The public data writes an unknown price as "None" or as a dash.

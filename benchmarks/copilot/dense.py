@@ -1,6 +1,6 @@
 """What a dense route would add: all-MiniLM-L6-v2 (8-bit ONNX) as a fourth route and as a ranking signal.
 
-    pip install onnxruntime tokenizers
+    pip install onnxruntime "tokenizers>=1"
     python -m benchmarks.copilot.dense CATALOG SESSIONS --draw 200
 
 It embeds the first 128 tokens of every listing on one core, so take a small catalog.
@@ -31,9 +31,7 @@ _MODEL = "Xenova/all-MiniLM-L6-v2"
 
 class _Encoder:
     def __init__(self) -> None:
-        self._tokenizer = Tokenizer.from_file(hf_hub_download(_MODEL, "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(128)
+        self._tokenizer = Tokenizer.from_file(hf_hub_download(_MODEL, "tokenizer.json")).compile()
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = 1
         self._model = onnxruntime.InferenceSession(
@@ -41,7 +39,8 @@ class _Encoder:
         )
 
     def __call__(self, text: str) -> Any:
-        ids = np.array([self._tokenizer.encode(text).ids])
+        *tokens, end = self._tokenizer.encode(text, padding=None, truncation=None).ids
+        ids = np.array([[*tokens[:127], end]])
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector = self._model.run(None, given)[0][0].mean(axis=0)
         return vector / np.linalg.norm(vector)

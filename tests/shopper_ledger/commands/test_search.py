@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import json
+import math
 import uuid
 from datetime import UTC, datetime, timedelta
 
@@ -47,7 +48,7 @@ def test_new_starts_another_conversation():
 def test_a_gzipped_windows_file_with_a_price_as_text_reads_as_a_clean_one(tmp_path):
     clean = chat("lamp\n", "--json", "--catalog", saved(tmp_path, LAMP))
     path = tmp_path / "export"
-    row = {**LAMP, "price": "$1,299.50", "features": None, "store": None}
+    row = {**LAMP, "price": "$1,299.50", "features": None, "store": None, "rating_number": math.nan}
     path.write_bytes(gzip.compress(f"\ufeff{json.dumps(row)}\r\n\r\n".encode()))
     assert replies(chat("lamp\n", "--json", "--catalog", path)) == replies(clean)
     assert replies(clean)[0]["results"][0]["price"] == 1299.5
