@@ -24,7 +24,8 @@ _AGE = [
 ]
 _SIZE = [(r"\b(?:size|sz|talla) ?", ""), (r"(?<=\d) ?(?:1 2|and a half)\b", ".5"), (r"(?<=\d)\.0\b", "")]
 _REWRITES = {
-    "person": [(r"^(?:my|our|mi|mis) ", ""), *_AGE],
+    # "my moms ipad" is typed as often as "my mom's".
+    "person": [(r"^(?:my|our|mi|mis) ", ""), *_AGE, (r"(?<=\w\w[^su])s$", "")],
     "household": [*_AGE, (r"^(\d+)$", r"\1 year old")],
     "owns": [(r"(?<=[a-z]{4})(?=\d)|(?<=\d)(?=[a-z]{3})", " "), (r"\b([a-z]) (?=\d)", r"\1")],
     "shoeSize": _SIZE,

@@ -54,6 +54,8 @@ def test_sightings_merge_by_the_rules(texts, facts, candidates):
         ("owns", "F-150", "f150"),
         ("owns", "galaxy s24+", "samsung galaxy s24 plus"),
         ("person", "mum", "Mother"),
+        ("person", "moms", "mother"),
+        ("person", "sis", "sister's"),
         ("person", "18-month-old", "18 months old"),
         ("pet", "puppies", "dog"),
         ("pet", "collies", "collie"),
