@@ -14,12 +14,12 @@ import click
 from schemas.events import MAX_TEXT, Message
 from schemas.profile import Profile
 from shopper_ledger.access import identifier
-from shopper_ledger.feeds.files import BadFile, models
+from shopper_ledger.feeds.catalogs import read_catalog
 from shopper_ledger.settings import KafkaSettings, RedisSettings, options
 from shopper_ledger.terminal import count, notice, print_json, show, table
 
 if TYPE_CHECKING:
-    from copilot import Catalog, Reply
+    from copilot import Reply
     from ledger.table import Table
     from streams.publisher import Publisher
 
@@ -44,7 +44,7 @@ def command(
     catalog: Path | None, shopper: str | None, as_json: bool, redis: RedisSettings, kafka: KafkaSettings
 ) -> None:
     """Search a catalog by chatting. It needs no model and no server."""
-    from copilot import Copilot
+    from copilot import Catalog, Copilot
 
     if shopper and not (redis.redis or kafka.kafka):
         raise click.UsageError("--shopper needs --redis to read the ledger, --kafka to add to it, or both.")
@@ -52,7 +52,7 @@ def command(
         memory = _Memory(shopper)
         try:
             runner.run(memory.connect(redis, kafka))
-            copilot = Copilot(_catalog(catalog), max_conversations=1)
+            copilot = Copilot(read_catalog(catalog) if catalog else Catalog.sample(), max_conversations=1)
             notice(f"{count(len(copilot.catalog), 'product')}. {_HELP}")
             conversation, reply = uuid.uuid4().hex, None
             for line in _typed():
@@ -105,17 +105,6 @@ class _Memory:
             await self._publisher.publish(
                 [Message(shopper_id=self._shopper, session_id=conversation, text=text, at=at)]
             )
-
-
-def _catalog(path: Path | None) -> "Catalog":
-    from copilot import Catalog, Product
-
-    if path is None:
-        return Catalog.sample()
-    try:
-        return Catalog(models(path, Product))
-    except ValueError as error:
-        raise BadFile(path, f"{error}.") from None
 
 
 def _typed() -> Iterator[str]:

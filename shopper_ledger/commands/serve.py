@@ -11,13 +11,13 @@ from pydantic import Field, FilePath, field_validator
 
 from copilot.memory.rollout import Rollout
 from shopper_ledger.api.settings import ServerSettings
+from shopper_ledger.feeds.catalogs import read_catalog
 from shopper_ledger.settings import KafkaSettings, PolicySettings, RedisSettings, Settings, options
 from shopper_ledger.signals import run_until_stopped
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
-    from copilot import Catalog
     from ledger.table import Table
     from shopper_ledger.api.outbox import Outbox
 
@@ -99,21 +99,11 @@ def command(
             access=Access(*server.tokens),
             hosts=server.hosts,
             memory=HintService(table, Rollout.parse(extras.memory), exposures, timeout=extras.hints_timeout),
-            catalog=_catalog(extras.catalog) if extras.catalog else None,
+            catalog=read_catalog(extras.catalog) if extras.catalog else None,
             publish=extras.publish,
         )
         logs.configure(extras.log_level)
         run_until_stopped(_serve(app, listener, table, outbox))
-
-
-def _catalog(path: Path) -> "Catalog":
-    from copilot import Catalog, Product
-    from shopper_ledger.feeds.files import BadFile, models
-
-    try:
-        return Catalog(models(path, Product))
-    except ValueError as error:
-        raise BadFile(path, f"{error}.") from None
 
 
 async def _serve(app: "FastAPI", listener: socket.socket, table: "Table", outbox: "Outbox") -> None:
