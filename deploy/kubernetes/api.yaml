@@ -46,8 +46,10 @@ spec:
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
+          # Not /readyz: an outage of Redis would take every pod out of the Service, and with them the
+          # hints and searches that go on without memory.
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
           resources:
             requests: {cpu: 250m, memory: 256Mi}

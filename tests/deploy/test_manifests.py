@@ -173,6 +173,11 @@ def test_kubernetes_pod_has_settings_that_the_command_takes(settings_of, role):
     assert role == "api" or port == SCRAPED["port"]
 
 
+def test_api_pods_stay_in_their_service_while_redis_is_down():
+    [container] = PODS["shopper-ledger-api"]["spec"]["containers"]
+    assert container["readinessProbe"]["httpGet"]["path"] == "/healthz"
+
+
 def test_images_run_as_the_pods_user_and_are_built_for_any_host():
     stages = dict(
         re.findall(r"(?ms)^FROM \S+ AS (\S+)$(.*?)(?=^FROM|\Z)", (DEPLOY / "Dockerfile").read_text())
