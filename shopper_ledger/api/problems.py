@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import Field
+from pydantic import Field, ValidationError
 from redis.exceptions import RedisError
 from starlette.exceptions import HTTPException
 
@@ -45,7 +45,8 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def answer_failures(app: FastAPI) -> None:
-    for kind in (Refusal, RequestValidationError, HTTPException, RedisError, KafkaUnavailable):
+    kinds = Refusal, RequestValidationError, HTTPException, RedisError, ValidationError, KafkaUnavailable
+    for kind in kinds:
         app.add_exception_handler(kind, _answer)
 
 
@@ -70,6 +71,13 @@ def _refusal(error: Exception) -> Refusal:
             # Only the type: a Redis error can quote a key, and with it a shopper's id.
             log.warning("redis failed", error=type(error).__name__)
             return Refusal(503, "redis_unavailable", "Redis failed, so the answer is unknown. Try again.")
+        case ValidationError():
+            log.error("stored record unreadable", exc_info=error)
+            return Refusal(
+                500,
+                "unreadable_ledger",
+                "This shopper's records are damaged, or of a newer version. Upgrade, or restore Redis.",
+            )
     log.warning("kafka failed", error=type(error.__cause__).__name__)
     return Refusal(503, "kafka_unavailable", "Kafka did not confirm it. Send it again.")
 

@@ -25,7 +25,7 @@ _Command = Annotated[Annotated[Command, Discriminator("type")], Body(examples=[_
 def routes(
     table: Table, outbox: Outbox, conversations: Conversations | None, access: Access, *, publish: bool
 ) -> APIRouter:
-    router = APIRouter(tags=["Shoppers"], responses=documented(503))
+    router = APIRouter(tags=["Shoppers"], responses=documented(500, 503))
     reader, admin = [Depends(access.reader)], [Depends(access.admin)]
 
     @router.get(f"{_SHOPPER}/profile", dependencies=reader, responses=documented(404))

@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 from redis.asyncio import Redis
 
+from ledger.keys import Keys
 from ledger.table import Table
 from shopper_ledger.api.outbox import Outbox
 from shopper_ledger.embedded import kafka_cluster, redis_server
@@ -29,6 +30,14 @@ async def test_redis_outage_never_looks_like_an_empty_ledger_and_ends_by_itself(
             assert (await api.get("/healthz")).status_code == 200
             running.enter_context(redis_server(port=int(url.removesuffix("/0").rpartition(":")[2])))
             assert (await api.post("/v1/commands", json=ERASE)).status_code == 200
+
+
+async def test_damaged_records_give_an_error_that_says_so_and_quotes_nothing(api, table):
+    await table.redis.mset({Keys("u1").profile: "secret", Keys("u1").head: "secret"})
+    for what in ("profile", "explanation", "prompts", "export"):
+        response = await api.get(f"/v1/shoppers/u1/{what}")
+        assert problem(response) == (500, "unreadable_ledger")
+        assert "secret" not in response.text
 
 
 async def test_without_kafka_commands_fail_whole_and_profiles_are_served(start, typed):
