@@ -79,6 +79,12 @@ def phrases() -> Lexicon:
     return Lexicon({phrase: frozenset(found) for phrase, found in (plurals | tags).items()})
 
 
+@cache
+def sound_words() -> frozenset[str]:
+    """Unlisted words that are never taken for a typo."""
+    return frozenset(_entries(_read("cues")["spelling"]["sound"]))
+
+
 def in_role(role: str, tags: frozenset[str]) -> list[Department]:
     return (
         [department for department in DEPARTMENTS if f"{role}:{department.name}" in tags]

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extractOne
 
-from copilot.memory.departments import phrases
+from copilot.memory.departments import phrases, sound_words
 from extractors.verifier.language import Language, language_of
 from extractors.words import split
 
@@ -76,9 +76,9 @@ def _guess(word: str) -> frozenset[str]:
     """A typo counts only where it withholds memory: "todler boots", "iphoen case"."""
     if word[0].isdigit():
         return frozenset({"number"})
-    near = len(word) > 4 and extractOne(
-        word, _warning_words().get(word[0], ()), scorer=OSA.distance, score_cutoff=1
-    )
+    if len(word) <= 4 or word in sound_words():
+        return frozenset()
+    near = extractOne(word, _warning_words().get(word[0], ()), scorer=OSA.distance, score_cutoff=1)
     return phrases().phrases[near[0],] & _WARNINGS if near else frozenset()
 
 
