@@ -34,6 +34,7 @@ class Department:
     sizes: tuple[str, ...]
     several: bool
     newest: bool
+    exact: bool
 
 
 DEPARTMENTS = [
@@ -44,6 +45,7 @@ DEPARTMENTS = [
         tuple(table.get("sizes", ())),
         table.get("several", False),
         table.get("newest", False),
+        table.get("exact", False),
     )
     for name, table in _TABLES.items()
 ]

@@ -46,6 +46,11 @@ def _names_device(message: Wording, department: Department, *, kind_is_named: bo
                 return True
         if term.has(f"nouns:{department.name}") and _is_another(message, place):
             return True
+        # Wiper blades come in no themes, as phone cases do, so a word before them is most likely the car.
+        if department.exact and not term.tags:
+            product = message.at(message.past(place + 1, "modifier"))
+            if product.has(f"goods:{department.name}", f"nouns:{department.name}"):
+                return True
         # "I have a Zorbo" may name a phone of which we have not heard.
         if term.has("had") and not message.at(message.past(place + 1, "filler", "article", "modifier")).tags:
             return True
