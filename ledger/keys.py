@@ -63,3 +63,8 @@ class Keys:
     def claimed(self) -> str:
         """The keys of the sessions that hold claims."""
         return self._private("claimed")
+
+    @property
+    def lasting(self) -> list[str]:
+        """The keys that live as long as the shopper's newest evidence."""
+        return [self.head, self.profile, self.sessions, self.gaps, self.claimed]

@@ -101,7 +101,6 @@ class Snapshot:
             unread=[*(key for key in head.unread if not self.whole and key not in known), *unread],
         )
         own = self.keys
-        lasting = [own.head, own.profile, own.sessions, own.gaps, own.claimed]
         writes = [["HDEL", own.inbox, key] for key in self.inbox_seen]
         if self.head.until:
             profile = history.publish(await self._ledger(now), self.head.sessions, self.head.queries)
@@ -110,10 +109,10 @@ class Snapshot:
                 ["SET", own.profile, profile.model_dump_json()] if profile else ["DEL", own.profile],
                 *self._session_writes(),
                 *self._text_writes(),
-                *(["PEXPIREAT", key, str(self.head.until)] for key in lasting),
+                *(["PEXPIREAT", key, str(self.head.until)] for key in own.lasting),
             ]
         else:
-            writes.append(["DEL", own.texts, *lasting])
+            writes.append(["DEL", own.texts, *own.lasting])
         return [*writes, *self._control_writes(now), *self._sweep_writes(now)]
 
     async def _ledger(self, now: datetime) -> Ledger:

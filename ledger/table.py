@@ -7,6 +7,7 @@ Every method raises `RedisError` where Redis fails, and is safe to call again.
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -25,7 +26,7 @@ from ledger.records import Arrival, session_key
 from ledger.script import Script
 from ledger.segments import Segment
 from ledger.snapshot import Snapshot
-from schemas.events import Command, Message
+from schemas.events import Command, Erase, Message
 from schemas.private import Explanation, Export
 from schemas.profile import Profile
 
@@ -116,8 +117,20 @@ class Table:
 
     async def apply(self, command: Command, now: datetime) -> None:
         """Carry out a stamped command at once. Applying it again changes nothing."""
-        if command.shopper_id is not None:
-            await self._rewrite(command.shopper_id, now, lambda history: history.apply(command, now))
+        if (shopper_id := command.shopper_id) is None:
+            return
+        change = partial(History.apply, command=command, now=now)
+        try:
+            await self._rewrite(shopper_id, now, change)
+        except ValidationError:
+            # Records that cannot be read must still be erasable, but not by the replay of an old erase.
+            own = Keys(shopper_id)
+            stored = await self.redis.get(own.controls)
+            controls = Controls.model_validate_json(stored) if stored else _NO_CONTROLS
+            if not isinstance(command, Erase) or controls.after(command, millis(now)) == controls:
+                raise
+            await self.redis.delete(own.inbox, own.texts, *own.lasting)
+            await self._rewrite(shopper_id, now, change)
 
     async def reread(self, shopper_id: str, now: datetime, withdraw: str | None = None) -> None:
         """Queue a shopper's held text for the running model, and drop the claims of model `withdraw`."""

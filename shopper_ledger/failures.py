@@ -1,11 +1,13 @@
 """What to tell the person at the terminal about each failure that is not a bug."""
 
 import redis.exceptions
+from pydantic import ValidationError
 
 from extractors.reader import ModelUnavailable
 from shopper_ledger.terminal import safe
 from streams.cluster import KafkaUnavailable
 
+_STORED = ("Profile", "Head", "Arrival", "Session", "Texts", "Controls")
 _REDIS = (
     (
         redis.exceptions.AuthenticationError,
@@ -47,6 +49,11 @@ def advice(error: BaseException) -> str | None:
             )
         case redis.exceptions.RedisError():
             return f"Redis refused a command ({cause}). `shopper-ledger doctor` checks the server."
+        case ValidationError() if error.title in _STORED:
+            return (
+                "A record of this shopper's in Redis is damaged, or was written by a later release. "
+                "Upgrade, restore a backup, or `erase` the shopper."
+            )
         case KafkaUnavailable() | ModelUnavailable():
             return f"{cause}."
         case OSError(filename=str() as path, strerror=str() as reason):

@@ -3,12 +3,13 @@
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from aiokafka import AIOKafkaProducer
+from pydantic import ValidationError
 
 from schemas.events import Command, Erase, Message
 from streams.cluster import Cluster
@@ -51,7 +52,9 @@ class Publisher:
         at = min(command.at or now, now)
         if isinstance(command, Erase) and command.at is None:
             # A producer whose clock is ahead of ours has dated its last messages after now.
-            at = max([at, *(held.at for held in (await table.explain(command.shopper_id, now)).messages)])
+            with suppress(ValidationError):
+                held = (await table.explain(command.shopper_id, now)).messages
+                at = max([at, *(message.at for message in held)])
         stamped = command.model_copy(update={"at": at})
         await self.keep([stamped])
         await table.apply(stamped, now)

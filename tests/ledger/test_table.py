@@ -152,3 +152,16 @@ async def test_damaged_shopper_does_not_hold_up_the_sweep(table):
     with pytest.raises(ValidationError):
         await table.sweep(day(40))
     assert "words of u2" not in await everything_in(table.redis)
+
+
+async def test_damaged_shopper_is_erased_by_a_new_erase_and_not_by_a_replayed_one(table):
+    old = Erase(shopper_id="u1", at=day(-1))
+    await table.apply(old, day(0))
+    await table.store([message("sleeve owns=kindle!", day(0))], day(0))
+    await drain(table, day(0))
+    await table.redis.hset(Keys("u1").sessions, "s:bad", "damaged")
+    with pytest.raises(ValidationError):
+        await table.apply(old, day(1))
+    assert await facts(table) == ["kindle"]
+    await table.apply(Erase(shopper_id="u1", at=day(1)), day(1))
+    assert await table.redis.keys() == [Keys("u1").controls.encode()]

@@ -3,6 +3,9 @@
 import json
 
 import pytest
+from redis import Redis
+
+from ledger.keys import Keys
 
 HISTORY = (
     "sleeve for my Kindle",
@@ -118,3 +121,12 @@ def test_withdrawn_models_facts_go_at_once_and_a_mistyped_name_is_an_error(cli, 
     assert ledger()["facts"]
     assert cli("reread", "u1", "--withdraw", "scripted").exit_code == 0
     assert not ledger()["facts"]
+
+
+def test_damaged_record_is_explained_and_can_be_erased(cli, redis_url):
+    with Redis.from_url(redis_url) as redis:
+        redis.hset(Keys("u1").sessions, "s:bad", "damaged")
+        result = cli("explain", "u1")
+        assert (result.exit_code, "`erase` the shopper" in result.stderr) == (1, True)
+        assert cli("erase", "u1", "--yes").exit_code == 0
+        assert redis.keys("*ledger:u1*") == []
