@@ -4,6 +4,7 @@ from fastapi import APIRouter, Depends
 
 from copilot.memory.service import HintService, HintsRequest, HintsResponse
 from shopper_ledger.api.access import Access
+from shopper_ledger.api.access_log import log
 from shopper_ledger.api.conversations import Answer, Conversations, Turn
 from shopper_ledger.api.problems import documented
 
@@ -17,7 +18,11 @@ def routes(memory: HintService, conversations: Conversations | None, access: Acc
 
         A slow or absent Redis gives no hints, and `ledger_unavailable` in `withheld`.
         """
-        return await memory.hints(request)
+        response = await memory.hints(request)
+        if "ledger_unavailable" in response.withheld:
+            # The status is 200, so nothing else would tell on-call that memory is off.
+            log.warning("searched without memory", cause="ledger_unavailable")
+        return response
 
     if conversations:
 
