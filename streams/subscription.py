@@ -66,6 +66,7 @@ class Subscription:
         self._app: faust.App | None = None
         self._handled: dict[TP, int] = {}
         self._lagging: set[TP] = set()
+        self._owed: dict[TP, set[int]] = {}
         self._handling = False
         self._batches = 0
         self._mark(joined=False)
@@ -95,6 +96,8 @@ class Subscription:
 
     async def _run_app(self) -> None:
         app = self._app = self._new_app()
+        self._handled, self._owed = {}, {}
+        self._watch_fetches(app)
         failure: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
         async def agent(stream: StreamT[bytes]) -> None:
@@ -150,9 +153,29 @@ class Subscription:
             broker_max_poll_interval=7 * 24 * 3600.0,
         )
 
+    def _watch_fetches(self, app: faust.App) -> None:
+        """Note each offset that Kafka hands to Faust, so that nothing is committed past one that it loses.
+
+        Faust drops what it has fetched around a rebalance, and counts on seeking back. When one rebalance
+        follows another at once, the seek can come too early. Offsets alone would not show the hole:
+        compaction and transactions leave gaps too.
+        """
+        consumer: Any = app.consumer
+        fetch = consumer._getmany
+
+        async def getmany(**options: Any) -> Any:
+            fetched = await fetch(**options)
+            for tp, records in fetched.items():
+                start = self._handled.get(tp, 0)
+                self._owed.setdefault(tp, set()).update(r.offset for r in records if r.offset >= start)
+            return fetched
+
+        consumer._getmany = getmany
+
     async def _on_assigned(self, *arguments: Any, **_: Any) -> None:
         _app, assigned = arguments
         self._handled = {}
+        self._owed = {tp: offsets for tp, offsets in self._owed.items() if tp in assigned}
         metrics.REBALANCES.labels(self._agent.name).inc()
         partitions = sorted(f"{tp.topic}:{tp.partition}" for tp in assigned)
         log.info("partitions assigned", agent=self._agent.name, partitions=partitions)
@@ -167,6 +190,10 @@ class Subscription:
             messages = [event.message for event in events if event.message.generation_id == generation]
             if not messages or not app.flow_control.is_active():
                 continue
+            for message in messages:
+                self._owed.get(message.tp, set()).discard(message.offset)
+            if any(min(self._owed.get(tp) or [end]) < end for tp, end in _after(messages).items()):
+                raise _Restart("records were skipped")
             records = [
                 Record(m.topic, m.partition, m.offset, record_time(m.timestamp), m.key, m.value)
                 for m in messages
@@ -180,6 +207,9 @@ class Subscription:
             if generation == app.consumer_generation_id:
                 offsets = self._handled | _after(messages[:finished])
                 self._handled |= _after(messages)
+                for message in messages:
+                    # A seek may have fetched it again meanwhile, and Faust drops that copy.
+                    self._owed.get(message.tp, set()).discard(message.offset)
                 if finished:
                     # Refused if the group has moved on. The partitions' next owner then repeats the batch.
                     await app.consumer._commit(offsets)  # type: ignore[attr-defined]
@@ -204,9 +234,12 @@ class Subscription:
         """Measure lag, and find the ways in which Faust stays alive without consuming."""
         fine_at = monotonic()
         while True:
-            batches = self._batches
+            batches, owing = self._batches, _flowing(app) and any(self._owed.values())
+            rebalances = app.rebalancing_count
             await asyncio.sleep(_PROBE_SECONDS)
             idle = batches == self._batches and not self._handling
+            if idle and owing and rebalances == app.rebalancing_count:
+                raise _Restart("records were skipped")
             lag, reachable = None, False
             with suppress(TimeoutError):
                 async with asyncio.timeout(CONNECT_SECONDS):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import confluent_kafka
 import pytest
+from faust.transport.consumer import Consumer
 
 from schemas.events import Erase
 from streams.window import OnlyDeadLetters
@@ -78,3 +79,26 @@ async def test_bad_deploy_stops_without_committing_and_the_next_one_loses_nothin
 
         await until(all_committed)
     assert (await quick_table.backlog.status(ago(seconds=0))).unread_shoppers == 20
+
+
+@pytest.mark.parametrize("lost", [1, 2], ids=["in the middle", "at the end"])
+async def test_record_that_faust_loses_is_fetched_again(cluster, quick_table, publisher, monkeypatch, lost):
+    deliver, dropped = Consumer.getmany, []
+
+    async def losing(self, timeout):  # noqa: ASYNC109
+        async for tp, message in deliver(self, timeout):
+            if message.offset == lost and not dropped:
+                dropped.append(message)
+            else:
+                yield tp, message
+
+    monkeypatch.setattr(Consumer, "getmany", losing)
+    await publisher.publish(search("u1", "lamp", f"s{number}") for number in range(3))
+    async with running(cluster, quick_table, None, Options("window", session_timeout=6)):
+
+        async def all_committed():
+            return await committed(cluster) == 3
+
+        await until(all_committed)
+    assert dropped
+    assert (await quick_table.backlog.status(ago(seconds=0))).unread_sessions == 3
