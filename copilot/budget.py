@@ -51,7 +51,9 @@ def take_budget(folded: str, *, asked: bool) -> tuple[Budget | None, str]:
         bounded = any(found[name] for name in ("topic", "below", "above", "near", "between", "limit"))
         ends = _ENDS.match(text, len(found[0].rstrip()) + found.start())
         alone = asked and not text[: found.start()].strip()
-        if found["sign"] or found["unit"] or (ends and (bounded or alone)):
+        # "1.5 pounds" on its own is a weight.
+        money = found["unit"] and (found["unit"] != "pounds" or bounded or alone)
+        if found["sign"] or money or (ends and (bounded or alone)):
             budget = _budget(found, refused=bool(_REFUSED.search(text[start : found.start("first")][-60:])))
             rest.append(text[start : found.start()])
             start = found.end()

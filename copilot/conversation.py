@@ -120,7 +120,9 @@ class Conversation:
                     wishes += self._wishes(part, naming=part.words[0] not in LINKS - {"for"})
                 named = True
             elif AUDIENCES.issuperset(clause.terms) and (
-                AUDIENCES.isdisjoint(self.product.terms) or heard.cues & {"change", "hesitate", "negate"}
+                AUDIENCES.isdisjoint(self.product.terms)
+                or len(heard.wanted) == 1
+                or heard.cues & {"change", "hesitate", "negate"}
             ):
                 kept = (word for word in self.product.words if term(word) not in AUDIENCES)
                 self.product = Clause((*clause.words, *kept))
@@ -279,8 +281,10 @@ class Conversation:
         if heard.budget:
             self.overridden += [str(self.budget)] if self.budget not in (None, heard.budget) else []
             self.budget = heard.budget
-        elif "cheaper" in heard.cues and not np.isnan(prices).all():
-            self.budget = Budget(high=round(float(np.nanmedian(prices)), 2))
+        elif heard.cues & {"cheaper", "dearer"} and self.opened < self.turn and not np.isnan(prices).all():
+            # Only for the same product: the lamps that were shown say nothing about "cheap boots".
+            middle = round(float(np.nanmedian(prices)), 2)
+            self.budget = Budget(high=middle) if "cheaper" in heard.cues else Budget(low=middle)
 
 
 def _apart(clause: Clause) -> list[Clause]:

@@ -65,6 +65,10 @@ class Copilot:
         heard = utterance.read(message, catalog, asked=state.question)
         state.hear(heard, catalog)
         ranking = self._ranking(state)
+        if not len(ranking.rows) and state.turned_down and not heard.rejects:
+            # A shrug moves on to other products while there are any, but it refuses none.
+            state.turned_down.clear()
+            ranking = self._ranking(state)
         facts, withheld = _hints(profile, message, state)
         # Best sellers are no answer to a search for something that the shop does not have.
         lost = bool(heard.unknown) and not (state.product.terms or state.wishes)

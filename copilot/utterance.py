@@ -10,7 +10,7 @@ from copilot.catalog import Catalog
 from copilot.vocabulary import ATTRIBUTE_NAMES, BROAD, CUES, term
 
 _LONGEST_CUE = max(map(len, CUES))
-_STANCES = ("negate", "withdraw", "swap", "quote", "indifferent", "irrelevant", "reject")
+_STANCES = ("negate", "withdraw", "swap", "quote", "indifferent", "irrelevant", "refused", "reject")
 # The colon of "forget it: cotton" ends a thought; that of "Pattern: floral" does not.
 _COLON = re.compile(r"\b(it|that|this|is|mind|plans?|before|earlier|said) ?:")
 
@@ -52,6 +52,11 @@ class Utterance:
         return bool(self.cues & {"withdraw", "change", "hesitate"})
 
     @property
+    def rejects(self) -> bool:
+        """Whether it turns down the list that was shown, or asks for another."""
+        return bool(self.cues & {"reject", "more"}) or ("negate" in self.cues and not self.excluded)
+
+    @property
     def is_content(self) -> bool:
         """Whether it only thanks us, or takes a product."""
         return "accept" in self.cues and not (
@@ -90,7 +95,7 @@ def _read_clause(words: list[str], catalog: Catalog, heard: Utterance) -> None:
             heard.withdrawn.append(clause)
         elif stance == "quote":
             heard.quoted.append(clause)
-        elif stance == "negate":
+        elif stance == "negate" or following == "refused":
             heard.excluded += [part for part in _alternatives(clause) if _describes(part, catalog)]
         elif terse or _describes(clause, catalog):
             heard.wanted.append(clause)
@@ -106,16 +111,24 @@ def _stretches(words: list[str], catalog: Catalog) -> tuple[list[tuple[str, list
         cue, length = _longest(CUES, words, position)
         if cue and _is_description(words, position, length, catalog):
             cue = ""
-        if stance == "swap" and words[position] in ("with", "for", "to"):
+        # "swap red for blue", and the "no" that answers us in "no and make it blue".
+        if (stance == "swap" and words[position] in ("with", "for", "to")) or (
+            stance == "negate" and not stretch and words[position] == "and"
+        ):
             stretches.append(("request", []))
         elif not cue:
             name, length = _longest(ATTRIBUTE_NAMES, words, position)
             named.add(name)
             stretch.extend(words[position : position + length])
+        elif stance == "negate" and _is_double_negative(
+            words[position : position + length], stretch, catalog
+        ):
+            stretches[-1] = ("request", [])
+            cue = "hard"
         elif cue in _STANCES:
             # In "forget what I said about red", the quote is what is withdrawn.
             stretches.append((stance if cue == "quote" and stance != "request" else cue, []))
-        elif cue in ("request", "hard", "soft") and _ends(stance, stretch):
+        elif cue in ("request", "hard", "soft", "only") and _ends(stance, stretch, cue, length):
             stretches.append(("request", []))
         elif cue in ("change", "hesitate") and (stance != "negate" or vocabulary.terms(stretch)):
             stretches.append(
@@ -131,8 +144,19 @@ def _describes(clause: Clause, catalog: Catalog) -> bool:
     return max(map(catalog.relevance, clause.content)) > 0.5
 
 
-def _ends(stance: str, stretch: list[str]) -> bool:
-    """Whether a verb of wanting starts a new wish. In "don't really want red" it does not."""
+def _is_double_negative(cue: list[str], denied: list[str], catalog: Catalog) -> bool:
+    """To say "can't live without pockets" asks for pockets. "No wool without a lining" is left as it is."""
+    between = Clause(tuple(denied))
+    return cue[-1] in ("without", "except") and not (between.terms and _describes(between, catalog))
+
+
+def _ends(stance: str, stretch: list[str], cue: str, length: int) -> bool:
+    """Whether a cue of wanting starts a new wish. In "don't really want red" it does not."""
+    if stance == "indifferent" and (cue == "only" or length > 2):
+        # "I don't mind as long as it's red", but not "no particular need for red".
+        return True
+    if cue == "only":
+        return stance != "request" and bool(vocabulary.terms(stretch))
     if stance == "negate":
         return bool(vocabulary.terms(stretch)) or "i" in stretch or "it" in stretch
     return stance != "request" and bool(stretch)
@@ -148,7 +172,9 @@ def _longest(table: dict[tuple[str, ...], str], words: list[str], position: int)
 def _is_description(words: list[str], position: int, length: int, catalog: Catalog) -> bool:
     """Whether listings use these words themselves: "drop earrings", "no show socks", "do not bleach"."""
     cue = vocabulary.terms(words[position : position + length])
-    if not cue or not all(map(catalog.frequency, cue)):
+    kind = CUES[tuple(words[position : position + length])]
+    # "if it's not white" insists, though a listing may say "not white".
+    if not cue or kind == "hard" or not all(map(catalog.frequency, cue)):
         return False
     before, after = vocabulary.terms(words[:position]), vocabulary.terms(words[position + length :])
     whole = [*before, *cue, *after]
@@ -156,11 +182,13 @@ def _is_description(words: list[str], position: int, length: int, catalog: Catal
         return True
     if not after or words[position + length] in ("the", "that", "my", "about"):
         return False
-    said = len(catalog.saying([*cue, after[0]]))
-    if CUES[tuple(words[position : position + length])] == "negate":
+    if kind == "negate":
         # One listing that boasts "no leather" does not make it a kind of leather.
-        return said > 0.3 * catalog.frequency(after[0])
-    return said > 0
+        return any(
+            len(catalog.saying([*cue, *thing])) > 0.3 * len(catalog.saying(thing))
+            for thing in (after[:1], after[:2], after[:3])
+        )
+    return bool(catalog.saying([*cue, after[0]]))
 
 
 def _searchable(words: list[str], cues: set[str], catalog: Catalog) -> Clause:

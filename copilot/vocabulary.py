@@ -17,6 +17,8 @@ _GLUED = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{3})")
 _BREAK = re.compile(
     r"[,;!?\n|•—–()]|\.(?!\d)|(?<!\d)\.|\s-+\s|(?<!anything)\sbut\s|\sand (?=(?:the|it|i|also) )"
 )
+_SHORTHAND = {"w/o": "without", "w/": "with", "3/4": "three quarter"}
+_SHORTENED = re.compile(r"\b(?:w/o\b|w/|3/4\b)")
 _STEMMER = Stemmer.Stemmer("english", 0)
 _STEMMING = threading.Lock()
 
@@ -48,8 +50,9 @@ _PAIR_STARTS = frozenset(phrase.split()[0] for phrase in _SAME if " " in phrase)
 
 
 def fold(text: str) -> str:
-    """Lower case, without accents, apostrophes or thousands separators."""
-    return _UNWRITTEN.sub("", unicodedata.normalize("NFKD", _GLUED.sub(" ", text))).lower()
+    """Lower case, without accents, apostrophes, thousands separators or shorthand."""
+    plain = _UNWRITTEN.sub("", unicodedata.normalize("NFKD", _GLUED.sub(" ", text))).lower()
+    return _SHORTENED.sub(lambda found: f"{_SHORTHAND[found[0]]} ", plain)
 
 
 def words(folded: str) -> list[str]:

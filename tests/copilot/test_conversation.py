@@ -1,6 +1,7 @@
 import pytest
 
 from copilot import Catalog, Copilot
+from copilot.product import Product
 
 CATALOG = Catalog.sample()
 
@@ -43,6 +44,10 @@ def test_an_opening_gives_the_product_and_the_wishes(message, product, wishes):
         "swap hooded for leather",
         "hooded isn't important any more, leather is",
         "I know I said hooded but I'd rather have leather",
+        "the hood isn't a must, leather is",
+        "can we lose the hood and go leather",
+        "I'm over the hood, leather please",
+        "instead of hooded can we do leather",
         "actualy ignroe my earleir wish, lether",
     ],
 )
@@ -130,6 +135,8 @@ def test_a_later_wish_lifts_an_exclusion():
         ("between 20 and 40", "20 to 40"),
         ("around €25.50", "around 25.5"),
         ("at least 50 dollars", "from 50"),
+        ("under 40 pounds", "up to 40"),
+        ("Item Weight: 1.57 Pounds", None),
         ("under 2 kg", None),
         ("about 30 inches tall", None),
         ("size 10", None),
@@ -146,3 +153,70 @@ def test_a_budget_filters_until_it_is_waived():
 
 def test_cheaper_halves_the_prices_shown():
     assert max(result.price for result in after("lamp", "too expensive").results) == 39
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "why not leather",
+        "I wouldn't mind leather",
+        "can't do without leather",
+        "I don't want one without leather",
+        "I don't want anything except leather",
+        "dealbreaker if it's not leather",
+        "I won't buy it unless it's leather",
+        "I don't mind as long as it's leather",
+        "please don't forget it must be leather",
+        "not looking for anything fancy just leather",
+        "I don't know if you have leather",
+        "not only leather",
+        "no and leather",
+        "do u sell them w/ leather",
+    ],
+)
+def test_a_wish_in_negative_words_or_shorthand_is_a_wish(message):
+    understood = after("black jacket", message).understood
+    assert (understood.wishes, understood.exclusions) == (["black", "leather"], [])
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["I'm allergic to leather", "leather is out of the question", "w/o leather", "I wouldn't want leather"],
+)
+def test_a_refusal_in_other_words_is_an_exclusion(message):
+    understood = after("black jacket", message).understood
+    assert (understood.wishes, understood.exclusions) == (["black"], ["leather"])
+
+
+def test_what_need_not_be_so_is_neither_wanted_nor_ruled_out():
+    understood = after("black jacket", "it doesn't have to be black").understood
+    assert (understood.wishes, understood.exclusions) == ([], [])
+
+
+def test_a_lack_that_listings_name_as_a_feature_is_a_wish():
+    features = ["no back strap", "back zip", "back pocket", "back seam", "back logo"]
+    catalog = Catalog(Product(id=line, title="Sandals", features=[line]) for line in features)
+    reply = Copilot(catalog).turn("c", "sandals, no back strap zip")
+    assert (reply.understood.exclusions, reply.results[0].id) == ([], "no back strap")
+
+
+def test_another_audience_replaces_the_first():
+    understood = after("boots for men", "sorry, for women").understood
+    assert (understood.product, understood.wishes) == ("women boots", [])
+
+
+def test_a_relative_suggests_the_department():
+    assert "Women's" in titles(after("jacket for my wife"))[0]
+
+
+@pytest.mark.parametrize(
+    ("message", "budget"),
+    [("not too expensive", "up to 43.5"), ("pricier ones", "from 43.5"), ("cheap boots", None)],
+)
+def test_talk_of_price_is_relative_to_the_same_product(message, budget):
+    assert after("lamp", message).understood.budget == budget
+
+
+def test_a_shrug_keeps_the_list_when_there_is_no_other_and_a_refusal_does_not():
+    assert titles(after("jacket", "dunno")) == titles(after("jacket"))
+    assert titles(after("jacket", "none of these")) == []
