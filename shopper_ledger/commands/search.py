@@ -4,12 +4,13 @@ import asyncio
 import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from pydantic import ValidationError
 
 from schemas.events import MAX_TEXT, Message
 from schemas.profile import Profile
@@ -48,6 +49,11 @@ def command(
 
     if shopper and not (redis.redis or kafka.kafka):
         raise click.UsageError("--shopper needs --redis to read the ledger, --kafka to add to it, or both.")
+    if shopper and kafka.kafka and kafka.topic:
+        raise click.UsageError(
+            "--shopper with --kafka cannot go with --topic (SHOPPER_LEDGER_TOPIC): "
+            "we never write to a shop's own topic."
+        )
     with asyncio.Runner() as runner:
         memory = _Memory(shopper)
         try:
@@ -86,7 +92,8 @@ class _Memory:
         if self._shopper and redis.redis:
             self._table = Table(await self.connections.enter_async_context(redis.client()))
             # A wrong address or login stops the chat here, so that it cannot pass for an empty ledger.
-            await self._table.profile(self._shopper)
+            with suppress(ValidationError):
+                await self._table.profile(self._shopper)
         if self._shopper and kafka.kafka:
             self._publisher = await self.connections.enter_async_context(Publisher.open(kafka.cluster()))
 
@@ -95,7 +102,7 @@ class _Memory:
 
         try:
             return await self._table.profile(self._shopper) if self._table and self._shopper else None
-        except RedisError:
+        except (RedisError, ValidationError):
             notice("The ledger cannot be read just now, so these results use no memory.")
             return None
 

@@ -96,3 +96,17 @@ def test_a_shoppers_ledger_is_read_and_their_messages_are_published(redis_url, k
     assert all("Pixel 9" in result["title"] for result in reply["results"][:3])
     event = asyncio.run(published())
     assert (event["shopperId"], event["text"]) == ("u1", "phone case")
+
+
+def test_a_shops_own_topic_is_never_written_to(kafka):
+    result = chat("lamp\n", "--shopper", "u1", "--kafka", kafka, "--topic", f"shop.{uuid.uuid4().hex}")
+    assert result.exit_code == 2
+    assert "never write to a shop's own topic" in result.stderr
+
+
+def test_a_damaged_profile_gives_plain_search_and_says_so(redis_url):
+    with Redis.from_url(redis_url) as redis:
+        redis.set("ledger:u1", '{"ledger": 7}')
+    result = chat("lamp\n", "--json", "--shopper", "u1", "--redis", redis_url)
+    assert replies(result) == replies(chat("lamp\n", "--json"))
+    assert "these results use no memory" in result.stderr
