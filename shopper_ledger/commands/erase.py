@@ -3,6 +3,7 @@
 import sys
 
 import click
+from pydantic import ValidationError
 
 from schemas.events import Erase
 from shopper_ledger.access import explained, shopper_argument, submit
@@ -18,11 +19,15 @@ def command(
     shopper_id: str, yes: bool, redis: RedisSettings, kafka: KafkaSettings, policy: PolicySettings
 ) -> None:
     """Delete everything held on a shopper. Later searches start afresh."""
-    held = len(explained(shopper_id, redis, policy).messages)
+    try:
+        messages = explained(shopper_id, redis, policy).messages
+        held = count(len(messages), "message") if messages else None
+    except ValidationError:
+        held = "records that cannot be read"
     if held and not yes and sys.stdin.isatty():
-        click.confirm(f"Erase {safe(shopper_id)} ({count(held, 'message')}) for good?", abort=True, err=True)
+        click.confirm(f"Erase {safe(shopper_id)} ({held}) for good?", abort=True, err=True)
     submit(Erase(shopper_id=shopper_id), redis, kafka, policy)
     if held:
-        show(f"Erased {shopper_id}: {count(held, 'message')} and all that was learned.")
+        show(f"Erased {shopper_id}: {held} and all that was learned.")
     else:
         show(f"Nothing was held on {shopper_id}. Any earlier message that still arrives will be refused.")
