@@ -20,7 +20,7 @@ _MASTERED = 0.15
 """The weight of a template that is always read rightly; one that is misread has up to 1 more."""
 _UNSEEN = 0.5
 _KIND_WEIGHTS = {"common": 6, "asides": 3, "searches": 3}
-"""Each line of these files stands for far more sessions than a line of the others."""
+"""These files have few lines for how often shoppers type such sessions."""
 
 
 def fingerprint(message: str) -> str:
