@@ -7,7 +7,7 @@ in this process, in turns between the small and the large table, with no wait fo
 import argparse
 import asyncio
 from collections.abc import Callable
-from statistics import median
+from statistics import mean, median
 from time import perf_counter
 
 from benchmarks.scale_rig import drained, megabytes, message, new_table, print_table, read, store, worker
@@ -55,6 +55,7 @@ async def compare(brokers: str, name: str, load: Load, size: int) -> list[tuple[
     rows = []
     # A message with a fact changes the ledger, which is the costly case; `message` makes every fifth one so.
     for measure, (before, after) in {
+        "ms a message, mean of all": [1000 * mean(seconds) for seconds in times],
         "ms a message with a fact": [1000 * median(seconds[::5]) for seconds in times],
         "ms a message with none": [1000 * median(s for n, s in enumerate(each) if n % 5) for each in times],
         "worker's memory, MB": memory,
