@@ -48,7 +48,9 @@ class Generator:
         # Thousands of real names teach the reader to copy a value, where a short list would be memorised.
         for slot, kind in _REAL_SLOTS.items():
             names = {name for query in usable for name in query.spans(kind)}
-            if real := sorted(name for name in names if re.fullmatch(r"(?!for|with)[a-z]{3,}( [a-z]+)?", name)):
+            if real := sorted(
+                name for name in names if re.fullmatch(r"(?!for|with)[a-z]{3,}( [a-z]+)?", name)
+            ):
                 self._slots[f"real_{slot}"] = real
                 self._slots[slot] += [f"{{real_{slot}}}"] * (len(self._slots[slot]) // 2)
         self._own = self._shuffled(own)

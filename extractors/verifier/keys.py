@@ -6,7 +6,7 @@ from schemas.reading import FactKey
 
 # Words that a model copies along with a value: "size 9", "oily skin", "my kindle".
 TRIMMED: dict[FactKey, tuple[str, ...]] = {
-    "owns": ("possessive", "determiner"),
+    "owns": ("possessive", "determiner", "urging"),
     "shoeSize": ("size", "determiner", "shoes"),
     "clothingSize": ("size", "determiner", "garment"),
     "skinType": ("skin", "possessive"),

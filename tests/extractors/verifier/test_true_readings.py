@@ -151,3 +151,9 @@ def test_right_reading_is_kept_whole(session, reply):
     assert facts(verified) == claimed(reply)
     assert people(verified) == {each.person for each in parse(reply).people}
     assert verified.drops == []
+
+
+@pytest.mark.parametrize("trailing", ["asap", "please", "today"])
+def test_word_copied_after_a_device_is_no_part_of_its_name(trailing):
+    verified = checked(f"charger for my kobo {trailing}", f"Said Own kobo {trailing}")
+    assert facts(verified) == {(None, "owns", "kobo", "stated")}
