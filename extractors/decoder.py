@@ -29,6 +29,9 @@ _CPU_STEP = 60
 _LONG_SESSION = 256
 _CPU_CELLS, _GPU_CELLS = 4096, 8192
 _MAX_REPLY = 1024
+# The verifier can drop a false claim but cannot add a missed one. So a trained model that nearly goes on
+# to a claim, by this margin in log odds, does so instead of stopping.
+_CLAIM_MARGIN = 3.0
 
 
 @dataclass
@@ -65,10 +68,13 @@ class LocalReader:
                 model.encode_prompt("<|im_end|>"),
             )
             ends = self._suffix
+            self._claims = {model.encode(f" {tag}")[0] for tag in (*form.STANCES, "Person")}
         else:
             self.name = f"{path.stem}-prompt-{prompt.VERSION}"
             self._prefix, self._suffix = map(model.encode_prompt, _chat_frame(model, path))
             ends = model.turn_ends
+            self._claims = set()
+        self._ends = frozenset(ends)
         self.gpu_layers = model.gpu_layers
         self.tokens = (0, 0)
         self._cells = min(_GPU_CELLS if gpu_layers else _CPU_CELLS, model.context_length - len(self._prefix))
@@ -173,6 +179,8 @@ class LocalReader:
         scores = np.einsum("ij,j->i", rows, self._context.state(job.sequence))
         if np.isnan(scores).any():
             raise ModelUnavailable("The model's output is not a number. Its file or its GPU is damaged.")
+        if options[int(scores.argmax())] in self._ends:
+            scores += [_CLAIM_MARGIN * (token in self._claims) for token in options]
         return options[int(scores.argmax())]
 
 

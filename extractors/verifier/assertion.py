@@ -95,7 +95,10 @@ class Assertions:
             return True
         owned = "have" in self.parse.frames[words.start].verb or self.parse.possessor(words.start)
         hinted = key in ("owns", "pet") and not owned
-        return hinted and any("pending" in tags for tags in text.message_tags[message : message + 2])
+        if not (hinted and any("pending" in tags for tags in text.message_tags[message : message + 2])):
+            return False
+        # A cue that is part of the value is its name, and takes nothing back.
+        return not any(text.has(at, "pending") for at in words)
 
     def _is_parted_with(self, end: int) -> bool:
         """Stops "case for my kindle", then "oh, I sold it", also where the model misses the retraction."""
