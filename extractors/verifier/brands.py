@@ -35,17 +35,17 @@ def lasting_attitude(parse: Parse, words: range) -> FactKey | None:
         frame.nouns > 1 or (unspoken and not text.has(words.start, "label", "device"))
     ):
         return None  # "love seat cover"
-    if frame.verb & {"like", "hate"} and _is_common_plural(parse, words):
-        return None  # "I like thrillers", "I hate zippers"
+    if frame.verb & {"like", "hate"} and _is_common_noun(parse, words):
+        return None  # "I like thrillers", "I hate the buzzing"
     return _attitude(parse, words.start) or _remark(parse, words)
 
 
-def _is_common_plural(parse: Parse, words: range) -> bool:
-    """Typed with no capital and no apostrophe, and not a maker that we know, as "crocs" is."""
+def _is_common_noun(parse: Parse, words: range) -> bool:
+    """Plural or after an article, with no capital, and not a maker that we know, as "crocs" is."""
     text, span = parse.text, parse.text.span(words)
     typed = text.session[span.message][span.start : span.end]
-    plural = typed.islower() and re.search(r"[^s'’aiou]s$", typed) is not None
-    return plural and not text.tags_of(words) & {"label", "device"}
+    common = text.has(words.start - 1, "article", "determiner") or re.search(r"[^s'’aiou]s$", typed)
+    return bool(common) and typed.islower() and not text.tags_of(words) & {"label", "device"}
 
 
 def _remark(parse: Parse, words: range) -> FactKey | None:

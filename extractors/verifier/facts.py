@@ -14,6 +14,7 @@ from schemas.verified import ClaimKey, Rule
 
 _NOT_RETRACTED = "no words take it back"
 _BRANDS = ("brandLiked", "brandAvoided")
+_ENDABLE = ("owns", "pet", "diet", "activity")
 
 
 class Finding(NamedTuple):
@@ -48,6 +49,9 @@ def check_fact(evidence: Evidence, fact: Fact, person: Sequence[Named] = ()) -> 
             fact.value,
             next((each for each in refusals if each.rule != "typed"), (refusals or [UNTYPED])[0]),
         )
+    elif not fact.retracted and (ended := next((each for each in findings if each.retracted), None)):
+        refusal = Refusal("asserted", REASONS["ended"], ended.words.start)
+        evidence.refuse(fact.key, fact.value, refusal, weakened=True)
     elif fact.confidence == "stated" and not any(each.stated for each in findings):
         rule: Rule = "subject" if person else "first_person"
         evidence.refuse(
@@ -70,6 +74,9 @@ def _judge(evidence: Evidence, fact: Fact, words: range, labels: dict[Mention, r
         return Refusal("subject", "it was not typed about this person", at)
     if not labels and (refusal := _not_the_shoppers(evidence, words, key, owner)):
         return refusal
+    if key in _ENDABLE and evidence.assertions.stance(words, key) == "ended":
+        # Dropping the misread "I sold my kindle" is not enough: an earlier sighting would stay active.
+        fact = fact.model_copy(update={"retracted": True})
     stated = owner.stated
     if refusal := _unasserted(evidence, fact, words):
         return refusal

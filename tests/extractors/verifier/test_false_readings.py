@@ -83,12 +83,8 @@ I want to go vegan => Said Diet vegan
 I hope to be a size 8 in jeans => Said Wear 8
 mats for my future Tesla => Said Own tesla
 do I have oily skin? => Said Skin oily
-I sold my Kindle => Said Own kindle
-case for my kindle // oh wait, I sold it => Said Own kindle
-frame, our cat died => Said Pet cat
 boots // I'm a 10 these days => Former Foot 10
 love seat cover => Said Love seat
-I was vegan => Said Diet vegan
 shirt that says I love my dog => Said Pet dog
 mug “I have a beagle” => Said Pet beagle
 i love my cat mug => Said Pet cat
@@ -104,6 +100,7 @@ shoes, not nike => Said Never nike
 I like the Dell one => Said Love dell
 I like thrillers => Said Love thrillers
 i hate zippers => Said Never zippers
+hate the buzzing => Said Never buzzing
 I only buy Bosch => Said Never bosch
 never buying HP again => Said Love hp
 I've never owned a Dyson => Said Never dyson
@@ -175,6 +172,22 @@ def test_stated_fact_without_first_person_words_is_weakened_to_implied(session, 
 
     assert [(claim.stated, claim.standalone) for claim in verified.claims] == [(False, False)]
     assert [(drop.rule, drop.weakened) for drop in verified.drops] == [("first_person", True)]
+
+
+@pytest.mark.parametrize(
+    ("session", "reply"),
+    rows("""
+I sold my Kindle => Said Own kindle
+case for my kindle // oh wait, I sold it => Said Own kindle
+frame, our cat died => Said Pet cat
+I was vegan => Said Diet vegan
+"""),
+)
+def test_fact_that_the_words_end_is_weakened_to_a_retraction(session, reply):
+    verified = checked(session, reply)
+
+    assert [claim.retracted for claim in verified.claims] == [True]
+    assert [(drop.rule, drop.weakened) for drop in verified.drops] == [("asserted", True)]
 
 
 def test_implied_fact_is_never_strengthened():
