@@ -21,7 +21,9 @@ def lasting_attitude(parse: Parse, words: range) -> FactKey | None:
         return None
     if text.has(lead, "solely") or (text.has(lead, "without") and frame.mood == "negation"):
         return "brandLiked" if frame.verb & _HABITS else None  # "I never buy anything but bosch"
-    if text.has(lead, "never", "without") and text.words[words.stop] in ("again", "ever"):
+    # With no comma, the verb of "kettle never buying bodum again" has no clause of its own.
+    refusal = text.before(words.start, "modifier", "buy")
+    if text.has(refusal, "never", "without") and text.words[words.stop] in ("again", "ever"):
         return "brandAvoided"
     if text.has(lead, "negation", "without") and not text.has(lead, "never"):
         return "brandAvoided" if parse.in_clause(words.start, "shunned") else _remark(parse, words)

@@ -130,6 +130,8 @@ def activity_misfit(parse: Parse, words: range, stated: bool) -> str | None:
     text, frame = parse.text, parse.frames[words.start]
     if not stated:
         return "a search for gear does not show an activity"
+    if any(text.has(at, "determiner") for at in words):
+        return "it runs on past the activity"
     if not text.has(words[-1], "activity") and not _is_unlisted_activity(parse, words):
         return "it is no activity"
     describes = text.has(words.stop, *_GOODS) and not text.has(words.stop, "pursuit", "gear")

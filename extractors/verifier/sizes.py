@@ -90,7 +90,9 @@ class Sizes:
             return True
         in_a_size = text.has(text.before(words.start, "article"), "inside")  # "got them in a 9"
         counted = ("have" in frame.verb and not in_a_size) or text.words[words.start - 1] == "of"
-        if counted or not text.has(words.stop, "cue", "fit", "shoes", "garment", "color"):
+        # A stated half size may stand before a word that describes the shoes: "I'm a 10.5 trail shoes".
+        half = stated and text.words[words.start].endswith(".5") and text.has(words.stop + 1, "shoes")
+        if counted or not (half or text.has(words.stop, "cue", "fit", "shoes", "garment", "color")):
             return False  # "medium wash jeans", "I have 10 of these", "pack of 6"
         if lettered or not text.words[words.start].isalnum() or text.has(words.stop, "fit", "inside"):
             return True

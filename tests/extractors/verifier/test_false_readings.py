@@ -41,6 +41,8 @@ I'm tired => Said Diet tired
 yoga pants => Maybe Activity yoga
 I love yoga pants => Said Activity yoga
 I love hiking => Said Love hiking
+I love Sunday => Said Love sunday
+I play squash the most => Said Activity squash the most
 """,
     "subject": """
 I take a medium, my brother an XL => Said Wear xl
