@@ -60,7 +60,9 @@ def find_mentions(text: Text, labels: Iterable[str]) -> list[Mention]:
     for label in labels:
         for words in text.find(label):
             for at in text.trim(words, "cue")[:3]:
-                text.tags[at] = text.tags[at] or frozenset({"guess"})
+                # The "th" of "10th anniversary" is no name.
+                if not text.tokens[at].glued:
+                    text.tags[at] = text.tags[at] or frozenset({"guess"})
     gendered = any("pronoun" in tags and "plural" not in tags for tags in text.tags)
     mentions: list[Mention] = []
     at = 0

@@ -144,6 +144,7 @@ bed for my dog => dog
 collar for my dog Max => max
 case for Zenbook => zenbook
 gifts for runners => runners
+present for 10th anniversary => 10th anniversary
 battery for my 10 year old laptop => 10 year old
 food for my 10 year old cat => 10 year old
 I'm 34 years old => 34 years old
