@@ -211,8 +211,7 @@ class Subscription:
                     # A seek may have fetched it again meanwhile, and Faust drops that copy.
                     self._owed.get(message.tp, set()).discard(message.offset)
                 if finished:
-                    # Refused if the group has moved on. The partitions' next owner then repeats the batch.
-                    await app.consumer._commit(offsets)  # type: ignore[attr-defined]
+                    await _commit(app, offsets)
 
     async def _next_batch(self, channel: ChannelT[bytes]) -> list[EventT[bytes]]:
         events = [await channel.get()]
@@ -277,6 +276,15 @@ class Subscription:
 
     def _mark(self, *, joined: bool) -> None:
         self._health.mark(f"group ({self._agent.name})", ready=joined)
+
+
+async def _commit(app: faust.App, offsets: dict[TP, int]) -> None:
+    """Refused if the group has moved on. The partitions' next owner then repeats the batch."""
+    try:
+        await app.consumer._commit(offsets)  # type: ignore[attr-defined]
+    except Exception as error:
+        # An earlier commit may have crashed Faust's consumer thread, whose loop is then closed.
+        raise _Restart(type(error).__name__) from error
 
 
 def _flowing(app: faust.App) -> bool:

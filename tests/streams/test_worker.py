@@ -102,3 +102,20 @@ async def test_record_that_faust_loses_is_fetched_again(cluster, quick_table, pu
         await until(all_committed)
     assert dropped
     assert (await quick_table.backlog.status(ago(seconds=0))).unread_sessions == 3
+
+
+async def test_commit_to_a_dead_consumer_thread_replaces_the_consumer(
+    cluster, quick_table, publisher, monkeypatch
+):
+    commit, errors = Consumer._commit, [RuntimeError("Event loop is closed")]
+
+    async def dying(self, offsets):
+        if errors:
+            raise errors.pop()
+        return await commit(self, offsets)
+
+    monkeypatch.setattr(Consumer, "_commit", dying)
+    await publisher.publish([search("u1", "lamp")])
+    async with running(cluster, quick_table, None, Options("window", session_timeout=6)):
+        await until(lambda: committed(cluster))
+    assert not errors
