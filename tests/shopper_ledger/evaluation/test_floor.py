@@ -5,8 +5,8 @@ from shopper_ledger.evaluation.arms import run_arms
 from shopper_ledger.evaluation.cases import load_cases
 from shopper_ledger.evaluation.report import summarize
 
-PRECISION = 0.95
-RECALL = 0.80
+PRECISION = 0.975
+RECALL = 0.88
 
 
 def test_compact_pipeline_holds_the_floor_on_the_development_histories(compact):
