@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import confluent_kafka
 import pytest
-from faust.transport.consumer import Consumer
+from faust.transport.consumer import Consumer, ThreadDelegateConsumer
 
 from schemas.events import Erase
 from streams.window import OnlyDeadLetters
@@ -107,15 +107,19 @@ async def test_record_that_faust_loses_is_fetched_again(cluster, quick_table, pu
 async def test_commit_to_a_dead_consumer_thread_replaces_the_consumer(
     cluster, quick_table, publisher, monkeypatch
 ):
-    commit, errors = Consumer._commit, [RuntimeError("Event loop is closed")]
+    commit, errors = ThreadDelegateConsumer._commit, [RuntimeError("Event loop is closed")]
 
     async def dying(self, offsets):
         if errors:
             raise errors.pop()
         return await commit(self, offsets)
 
-    monkeypatch.setattr(Consumer, "_commit", dying)
+    monkeypatch.setattr(ThreadDelegateConsumer, "_commit", dying)
     await publisher.publish([search("u1", "lamp")])
     async with running(cluster, quick_table, None, Options("window", session_timeout=6)):
-        await until(lambda: committed(cluster))
+
+        async def is_committed():
+            return await committed(cluster) == 1
+
+        await until(is_committed)
     assert not errors
