@@ -104,6 +104,9 @@ async def running(
             stack.push_async_callback(model.close)
             agents.append(Read(cluster, table, publisher, Retries(health, "read"), model, options.batch_size))
         subscriptions = [Subscription(cluster, agent, health, options.session_timeout) for agent in agents]
+        # A client that was connecting may have swallowed the cancellation of a Ctrl-C or SIGTERM.
+        if (current := asyncio.current_task()) and current.cancelling():
+            raise asyncio.CancelledError
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(subscription.run()) for subscription in subscriptions]

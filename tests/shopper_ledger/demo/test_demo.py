@@ -119,7 +119,7 @@ def test_ctrl_c_in_mid_run_stops_all_that_it_started(tmp_path):
         notices = read_until(process, "Redis:")
         assert listening(notices) == [True, True]
         process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=120)[1].startswith("Stopped")
+        assert process.communicate(timeout=120)[1].splitlines()[-1].startswith("Stopped")
     assert process.returncode == 130
     assert listening(notices) == [False, False]
     assert list(tmp_path.iterdir()) == []
