@@ -70,14 +70,3 @@ async def drain(table, now, shopper="u1", model="scripted"):
 
 def values(facts):
     return sorted(fact.value for fact in facts)
-
-
-async def everything_in(redis):
-    """Every key and value, as one text."""
-    readers = {
-        b"string": redis.get,
-        b"hash": redis.hgetall,
-        b"set": redis.smembers,
-        b"zset": lambda key: redis.zrange(key, 0, -1),
-    }
-    return repr([(key, await readers[await redis.type(key)](key)) for key in await redis.keys()])

@@ -7,7 +7,8 @@ from pydantic import ValidationError
 from ledger.clock import millis
 from ledger.keys import Keys
 from schemas.events import Erase, Hide, Pause, Resume
-from tests.ledger.story import day, drain, everything_in, message, reading_of, values
+from tests.ledger.story import day, drain, message, reading_of, values
+from tests.streams.support import redis_dump
 
 
 async def facts(table, shopper="u1"):
@@ -47,14 +48,14 @@ async def test_command_during_a_model_call_and_a_replay_leave_no_words(table, co
     await table.apply(command, day(1))
     assert (await table.commit("u1", {segment.id: reading_of(segment.texts)}, day(1))).read == []
     await table.store([event], day(1))
-    assert "pixel" not in await everything_in(table.redis)
+    assert "pixel" not in await redis_dump(table.redis)
 
 
 async def test_hide_that_comes_before_its_target_takes_the_keystrokes_too(table):
     await table.apply(Hide(shopper_id="u1", message_id="m2", at=day(0, 1)), day(0, 1))
     typed = [message("owns=pixel!", day(0)), message("owns=pixel! 8", day(0, seconds=1), id="m2")]
     assert await table.store(typed, day(0, 1)) == ["stored", "hidden"]
-    assert "pixel" not in await everything_in(table.redis)
+    assert "pixel" not in await redis_dump(table.redis)
     assert (await table.backlog.status(day(1))).unread_shoppers == 0
 
 
@@ -70,7 +71,7 @@ async def test_erase_leaves_one_marker_without_the_id(table):
     await table.store([message("unread words", day(0, 1), shopper="shopper-42")], day(0, 1))
     await table.apply(Erase(shopper_id="shopper-42", at=day(1)), day(1))
     (marker,) = await table.redis.keys()
-    assert "shopper-42" not in await everything_in(table.redis)
+    assert "shopper-42" not in await redis_dump(table.redis)
     assert await table.redis.pexpiretime(marker) == millis(day(367))
 
 
@@ -91,7 +92,7 @@ async def test_sweep_expires_text_then_prompts_then_facts_of_a_shopper_who_never
     for now, gone, kept in [(7, "sleeve", "insulin"), (30, "insulin", "kindle")]:
         assert (await table.backlog.status(day(now))).overdue_shoppers == 1
         await table.sweep(day(now))
-        held = await everything_in(table.redis)
+        held = await redis_dump(table.redis)
         assert gone not in held
         assert kept in held
     await table.sweep(day(365))
@@ -101,7 +102,7 @@ async def test_sweep_expires_text_then_prompts_then_facts_of_a_shopper_who_never
 async def test_text_that_is_never_read_goes_after_thirty_days(table):
     await table.store([message("sleeve", day(0))], day(0))
     await table.sweep(day(30))
-    assert "sleeve" not in await everything_in(table.redis)
+    assert "sleeve" not in await redis_dump(table.redis)
     assert (await table.backlog.status(day(30))).unread_sessions == 0
 
 
@@ -151,7 +152,7 @@ async def test_damaged_shopper_does_not_hold_up_the_sweep(table):
     await table.redis.set(Keys("u1").head, "damaged")
     with pytest.raises(ValidationError):
         await table.sweep(day(40))
-    assert "words of u2" not in await everything_in(table.redis)
+    assert "words of u2" not in await redis_dump(table.redis)
 
 
 async def test_damaged_shopper_is_erased_by_a_new_erase_and_not_by_a_replayed_one(table):
