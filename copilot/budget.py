@@ -4,6 +4,8 @@ import math
 import re
 from dataclasses import dataclass
 
+from text_to_num import alpha2digit
+
 _SIGN = r"(?:[$€£₹]|\b(?:rs|inr|usd)\b\.?)"
 _UNIT = r"(?:[$€£₹]|(?:dollars?|bucks|euros?|pounds|quid|rupees?|rs|inr|usd)\b)"
 _NUMBER = r"\d{1,9}(?:\.\d+)?(?:k\b)?(?!\d|\.\d)"
@@ -18,7 +20,7 @@ _BUDGET = re.compile(
     rf"(?:(?P<topic>\b(?:{_TOPIC})\b)[a-z: ]{{0,20}}?)?"
     rf"(?:(?P<below>\b(?:{_BELOW})|<=?)|(?P<above>\b(?:{_ABOVE})|>=?)"
     rf"|(?P<near>\b(?:{_NEAR})|~)|(?P<between>\bbetween))?"
-    rf" ?(?P<sign>{_SIGN})? ?(?<![a-z\d.])(?P<first>{_NUMBER})"
+    rf"(?: a(?= 10+\b))? ?(?P<sign>{_SIGN})? ?(?<![a-z\d.])(?P<first>{_NUMBER})"
     rf"(?: ?(?:-|–|to|and) ?{_SIGN}? ?(?P<second>{_NUMBER}))? ?(?P<unit>{_UNIT})?"
     r"(?: ?(?P<limit>or less|or under|max\b|tops\b)| ?(?P<ish>or so|-?ish))?"
 )
@@ -44,8 +46,8 @@ class Budget:
 
 
 def take_budget(folded: str, *, asked: bool) -> tuple[Budget | None, str]:
-    """The last budget in a message, and the message without it. If `asked`, a bare number is one."""
-    text = re.sub(r"[^\S\n]+", " ", folded)
+    """The last budget in a message, and the message with "$" for each. If `asked`, a bare number is one."""
+    text = alpha2digit(re.sub(r"[^\S\n]+", " ", folded), "en")
     budget, rest, start = None, [], 0
     for found in _BUDGET.finditer(text):
         bounded = any(found[name] for name in ("topic", "below", "above", "near", "between", "limit"))
@@ -57,7 +59,7 @@ def take_budget(folded: str, *, asked: bool) -> tuple[Budget | None, str]:
             budget = _budget(found, refused=bool(_REFUSED.search(text[start : found.start("first")][-60:])))
             rest.append(text[start : found.start()])
             start = found.end()
-    return budget, ", ".join([*rest, text[start:]])
+    return budget, " $ ".join([*rest, text[start:]])
 
 
 def _budget(found: re.Match[str], *, refused: bool) -> Budget:

@@ -1,4 +1,4 @@
-"""The products, indexed in memory: postings in numpy arrays, and each listing as a string of terms."""
+"""The products, indexed in memory: postings in numpy arrays, and each listing as a run of terms."""
 
 import gzip
 import math
@@ -7,12 +7,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from copilot import vocabulary
+from copilot.listings import BREAK, Listings, Text
 from copilot.product import Product
 from copilot.spelling import Speller
 
@@ -22,6 +24,7 @@ Scores = NDArray[np.float32]
 CATEGORY, TITLE, FEATURES, DESCRIPTION = range(4)
 _FIELD_WEIGHTS = (3.0, 3.0, 1.5, 0.5)
 _K1, _B = 1.2, 0.6
+_SUMMARY, _LEADING = 240, 3
 
 
 class Postings(NamedTuple):
@@ -44,25 +47,32 @@ class Catalog:
         self.brands: list[str] = []
         self.kinds: list[str] = []
         """The most specific category of each product."""
-        self.texts: list[str] = []
-        """Each listing's terms, with "|" where its punctuation was."""
+        self.summaries: list[str] = []
+        """The start of what each listing says about its product."""
         self._numbers: dict[str, int] = {}
         spellings: Counter[str] = Counter()
         numbers, counts, fields = array("i"), array("f"), array("b")
-        sizes, lengths, prices, ratings = [], [], [], []
+        tokens, token_fields = array("i"), array("b")
+        sizes, starts, prices, ratings = [], [0], [], []
+        leading: list[list[int]] = []
         for product in products:
-            text, found, typed = _analysed(product)
+            lines, found, typed = _analysed(product)
             self.ids.append(product.id)
             self.titles.append(product.title)
             self.brands.append(product.store)
             self.kinds.append(product.categories[-1] if product.categories else "")
-            self.texts.append(text)
+            said = "; ".join(product.features or product.description or product.details)
+            self.summaries.append(said if len(said) <= _SUMMARY else f"{said[:_SUMMARY].rsplit(' ', 1)[0]}…")
             spellings.update(typed)
             numbers.extend([self._numbers.setdefault(term, len(self._numbers)) for term in found])
             counts.extend([count for count, _ in found.values()])
             fields.extend([field for _, field in found.values()])
             sizes.append(len(found))
-            lengths.append(text.count(" "))
+            for field, terms in lines:
+                tokens.extend([*map(self._numbers.__getitem__, terms), BREAK])
+                token_fields.extend([field] * (len(terms) + 1))
+            starts.append(len(tokens))
+            leading.append([hash(tuple(terms)) for field, terms in lines if field == FEATURES][:_LEADING])
             prices.append(math.nan if product.price is None else product.price)
             ratings.append(product.rating_number or 0)
         if not self.ids:
@@ -72,7 +82,11 @@ class Catalog:
             raise ValueError(f"has {times} products with the id {commonest!r}")
 
         self.prices = np.array(prices)
-        self.lengths = np.array(lengths)
+        self._terms = [*self._numbers, "|"]
+        self._text = Text(self._numbers, np.asarray(tokens), np.asarray(token_fields), np.array(starts))
+        self.lengths = np.diff(starts)
+        self.typicality = _typicality(leading)
+        """How common the first features of each product are, from 0 to 1."""
         self.popularity = np.log1p(ratings) / max(math.log1p(max(ratings)), 1)
         order = np.argsort(numbers, kind="stable")
         rows = np.repeat(np.arange(len(self), dtype=np.int32), sizes)[order]
@@ -107,6 +121,14 @@ class Catalog:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def listings(self, rows: Rows) -> Listings:
+        return Listings(self._text, rows)
+
+    def text(self, row: int) -> str:
+        """A listing's terms, with "|" where its punctuation was."""
+        tokens = self._text.tokens[self._text.starts[row] : self._text.starts[row + 1]]
+        return f"| {' '.join([self._terms[token] for token in tokens.tolist()])}"
+
     def postings(self, term: str) -> Postings:
         number = self._numbers.get(term)
         span = slice(0) if number is None else slice(self._starts[number], self._starts[number + 1])
@@ -126,20 +148,6 @@ class Catalog:
         number = self._numbers.get(term)
         return 0 if number is None else int(self._starts[number + 1] - self._starts[number])
 
-    def knows(self, term: str) -> bool:
-        """Whether a search for the term can find anything."""
-        return any(map(self.frequency, (term, *vocabulary.RELATED.get(term, ()))))
-
-    def rarity(self, term: str) -> float:
-        """Inverse document frequency. A synonym is no rarer than the word that it stands for."""
-        found = max(map(self.frequency, (term, *vocabulary.RELATED.get(term, ()))))
-        return math.log(1 + len(self) / (found + 1))
-
-    def relevance(self, word: str) -> float:
-        """The chance that a typed word describes a product. "point" is likelier part of "the point is"."""
-        listed = math.exp(-self.rarity(vocabulary.term(word)))
-        return listed / (listed + self.speller.in_conversation(word))
-
     def category_share(self, term: str) -> float:
         """Of the products that hold the term, the share that is filed under it."""
         fields = self.postings(term).fields
@@ -153,10 +161,19 @@ class Catalog:
             rows = rows[np.isin(rows, self.postings(term).rows, kind="table")]
         return rows
 
-    def saying(self, terms: Sequence[str]) -> list[int]:
+    def saying(self, terms: Sequence[str]) -> Rows:
         """The products that hold the terms side by side."""
-        phrase = vocabulary.phrase(terms)
-        return [row for row in self.holding(terms).tolist() if phrase in self.texts[row]]
+        rows = self.holding(terms).astype(np.intp)
+        if len(terms) == 1 or not len(rows):
+            return rows
+        listings = self.listings(rows)
+        return rows[np.unique(listings.owners[listings.find(terms)])]
+
+
+def _typicality(leading: list[list[int]]) -> NDArray[np.float64]:
+    counts = Counter(line for lines in leading for line in set(lines))
+    means = np.array([fmean([math.log(counts[line]) for line in lines] or [0]) for lines in leading])
+    return np.asarray(means / max(means.max(), 1))
 
 
 def _parsed(lines: Iterable[str]) -> Iterator[Product]:
@@ -168,9 +185,9 @@ def _parsed(lines: Iterable[str]) -> Iterator[Product]:
                 raise ValueError(f"Line {number} of the catalog is no product: {error}") from None
 
 
-def _analysed(product: Product) -> tuple[str, dict[str, tuple[float, int]], set[str]]:
-    """A listing's text; each term's weighted count and foremost field; and its words as written."""
-    parts: list[str] = []
+def _analysed(product: Product) -> tuple[list[tuple[int, list[str]]], dict[str, tuple[float, int]], set[str]]:
+    """A listing's lines by field; each term's weighted count and foremost field; and its words as written."""
+    lines: list[tuple[int, list[str]]] = []
     found: dict[str, tuple[float, int]] = {}
     typed: set[str] = set()
     entries = (
@@ -183,8 +200,8 @@ def _analysed(product: Product) -> tuple[str, dict[str, tuple[float, int]], set[
         for clause in vocabulary.clauses(vocabulary.fold("\n".join(entries[field]))):
             typed.update(clause)
             if terms := vocabulary.terms(clause):
-                parts.append(" ".join(terms))
+                lines.append((field, terms))
             for term in terms:
                 count, foremost = found.get(term, (0.0, field))
                 found[term] = (count + weight, foremost)
-    return f"| {' | '.join(parts)} |", found, typed
+    return lines or [(TITLE, [])], found, typed

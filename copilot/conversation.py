@@ -1,48 +1,35 @@
 """What a shopper wants so far, and how each message changes it."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from copilot.budget import Budget
-from copilot.catalog import DESCRIPTION, Catalog
-from copilot.naming import before_link, head_of, is_product, split_name
-from copilot.utterance import Clause, Utterance
-from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, HAVING, LEADS, LINKS, RELATED, term
+from copilot.catalog import Catalog
+from copilot.clause import Clause
+from copilot.naming import head_of, moves_on, names_product, products_named, split_name
+from copilot.thesaurus import AUDIENCES
+from copilot.utterance import Utterance
+from copilot.vocabulary import ATTRIBUTE_OF, LINKS, term
+from copilot.wishes import Wish, Wishes, wishes_in
 
 Mode = Literal["buying", "browsing", "override"]
-Strength = Literal["hard", "plain", "soft", "doubted"]
 
 _MOST_WISHES = 40
 
 
-@dataclass(frozen=True)
-class Wish:
-    clause: Clause
-    turn: int
-    strength: Strength = "plain"
-    naming: bool = False
-    """Part of how the product was named: "black" in "black boots"."""
-
-    @property
-    def terms(self) -> tuple[str, ...]:
-        return self.clause.terms
-
-
 @dataclass
 class Conversation:
-    product: Clause = field(default_factory=lambda: Clause(()))
-    wishes: list[Wish] = field(default_factory=list)
+    product: Clause = field(default_factory=Clause)
+    wishes: Wishes = field(default_factory=Wishes)
     exclusions: list[Clause] = field(default_factory=list)
     budget: Budget | None = None
-    overridden: list[str] = field(default_factory=list)
     mode: Mode = "browsing"
     turn: int = 0
     opened: int = 1
-    """The turn that named the product."""
+    """The turn that began the search for this product."""
     messages: list[str] | None = field(default_factory=list)
     """For the planner; None once there are too many."""
     interests: tuple[str, ...] = ()
@@ -61,20 +48,25 @@ class Conversation:
         """The noun that names the product: "case" in "phone case"."""
         return head_of(self.product)
 
+    @property
+    def overridden(self) -> list[str]:
+        return self.wishes.overridden
+
     def hear(self, heard: Utterance, catalog: Catalog) -> None:
         self.turn += 1
         before = self._wants()
         overridden = len(self.overridden)
-        if "restart" in heard.cues:
-            self._start(Clause(()))
+        if "restart" in heard.acts:
+            self._start(Clause())
         wishes = self._take_product(heard, catalog)
-        self._take_back(heard, wishes)
-        self._add(heard, wishes, catalog)
+        self._take_back(heard, wishes, catalog)
+        self._add(heard, wishes)
+        self._take_budget(heard, catalog, new_product=self.product.terms != before[0])
 
-        changed_mind = len(self.overridden) > overridden or bool(heard.cues & {"withdraw", "change"})
+        changed_mind = len(self.overridden) > overridden or heard.changes_mind
         same = before == self._wants()
         # Saying a wish again insists on it; it does not turn the list down.
-        insists = bool(wishes or heard.budget) and not heard.cues & {"reject", "more"}
+        insists = bool(wishes or heard.budget) and "reject" not in heard.acts
         if changed_mind or (same and insists):
             self.seen.clear()
         elif not heard.is_content:
@@ -88,19 +80,21 @@ class Conversation:
         self.asked += sorted(heard.waived - set(self.asked))
         specific = self.wishes or self.exclusions or self.budget
         self.mode = "override" if changed_mind else "buying" if specific else "browsing"
-        del self.wishes[:-_MOST_WISHES], self.exclusions[:-_MOST_WISHES], self.overridden[:-_MOST_WISHES]
+        for kept in (self.wishes.held, self.exclusions, self.overridden):
+            del kept[:-_MOST_WISHES]
 
     def answered(self, shown: list[int], question: str | None) -> None:
         self.shown, self.question = shown, question
         if question and question not in self.asked:
             self.asked.append(question)
 
-    def _wants(self) -> object:
+    def _wants(self) -> tuple[object, ...]:
         return self.product.terms, {wish.terms for wish in self.wishes}, list(self.exclusions), self.budget
 
     def _start(self, product: Clause) -> None:
-        self.overridden += [str(self.product)] if self.product.terms else []
-        self._drop(lambda wish: True)
+        if self.product.terms:
+            self.overridden.append(str(self.product))
+        self.wishes.drop(lambda wish: True)
         self.product, self.opened, self.budget, self.question = product, self.turn, None, None
         self.exclusions, self.asked, self.unanswered = [], [], Counter()
 
@@ -108,187 +102,99 @@ class Conversation:
         """Set the product if the message names one, and return the rest of what it wants."""
         wishes: list[Wish] = []
         named = False
-        for clause in heard.wanted:
+        for clause in sorted(heard.wanted, key=lambda clause: clause.role != "product"):
             name, rest = split_name(clause, catalog, opening=self.head is None)
-            if not named and name.terms and self._is_new_product(name, clause, heard, catalog):
-                if self.head:
-                    self._start(name)
-                else:
-                    audience = self.product.words if AUDIENCES.isdisjoint(name.terms) else ()
-                    self.product, self.opened = Clause((*audience, *name.words)), self.turn
+            if not named and self._takes(name, clause, heard, catalog):
                 for part in rest:
-                    wishes += self._wishes(part, naming=part.words[0] not in LINKS - {"for"})
+                    wishes += wishes_in(part, self.turn, naming=part.words[0] not in LINKS - {"for"})
                 named = True
             elif AUDIENCES.issuperset(clause.terms) and (
                 AUDIENCES.isdisjoint(self.product.terms)
                 or len(heard.wanted) == 1
-                or heard.cues & {"change", "hesitate", "negate"}
+                or heard.reconsiders
+                or heard.excluded
             ):
                 kept = (word for word in self.product.words if term(word) not in AUDIENCES)
-                self.product = Clause((*clause.words, *kept))
+                self.product = Clause((*dict.fromkeys(clause.content), *kept))
             elif not set(clause.terms) <= set(self.product.terms):
-                wishes += self._wishes(clause)
+                wishes += wishes_in(clause, self.turn)
         return wishes
 
-    def _wishes(self, clause: Clause, *, naming: bool = False) -> list[Wish]:
-        strength: Strength = "hard" if "hard" in clause.cues else "soft" if "soft" in clause.cues else "plain"
-        return [Wish(part, self.turn, strength, naming) for part in _apart(clause)]
-
-    def _is_new_product(self, name: Clause, clause: Clause, heard: Utterance, catalog: Catalog) -> bool:
-        """After "dress", "with a belt" is a wish and "show me belts" another product."""
-        head = head_of(name)
-        if head is None or head in self.product.terms:
-            return False
-        if self.head is None and self.wishes and len(clause.terms) > 4:
-            # "It should fold up and fit in my purse" describes; it does not ask for a purse.
-            return False
-        if self.head is None:
-            return is_product(head, catalog) or (
-                self.turn == 1 and clause is heard.wanted[0] and len(name.terms) > 1
-            )
-        if not is_product(head, catalog) or head in RELATED.get(self.head, ()):
-            return False
-        if any(
-            self.head in other.terms for other in (*heard.withdrawn, *heard.excluded) if len(other.terms) <= 2
-        ):
+    def _takes(self, name: Clause, clause: Clause, heard: Utterance, catalog: Catalog) -> bool:
+        """Makes the name that of the product, if it is the first or the shopper has moved on to it."""
+        if self.head is None and names_product(name, clause, catalog, described=bool(self.wishes)):
+            audience = self.product.words if AUDIENCES.isdisjoint(name.terms) else ()
+            self.product = Clause((*audience, *name.words))
+            self.opened = self.opened if self.wishes else self.turn
             return True
+        if self.head and moves_on(self.product, name, clause, heard, catalog):
+            self._start(name)
+            return True
+        return False
 
-        front = before_link(clause)
-        signalled = heard.reconsiders
-        if term(Clause(front).content[-1]) != head or not HAVING.isdisjoint(front):
-            return False
-        # Unannounced, a new product is a noun phrase on its own. "That covers it" asks for no covers.
-        alone = all(term(word) or word in LEADS for word in front) and clause is heard.wanted[0]
-        if not (signalled or "request" in clause.cues or alone):
-            return False
-        current = catalog.postings(self.head).rows
-        if len(clause.terms) > 2 and np.isin(catalog.saying(clause.terms), current).any():
-            return False
-        _, postings = catalog.locate(head, current.astype(np.intp))
-        mentions = int(np.count_nonzero(postings.fields < DESCRIPTION)) / max(len(current), 1)
-        return mentions <= (
-            0.2 if signalled and len(clause.terms) <= 3 else 0.02 if len(heard.wanted) == 1 else 0
-        )
-
-    def _take_back(self, heard: Utterance, new: list[Wish]) -> None:
+    def _take_back(self, heard: Utterance, new: list[Wish], catalog: Catalog) -> None:
         """Remove what the message names or contradicts. Failing that, work out what "forget that" means."""
         before = len(self.overridden)
         for clause in heard.withdrawn:
-            self._withdraw(set(clause.terms), least=0.6 if "indifferent" in clause.cues else 0)
+            self._withdraw(clause, catalog, share=0 if heard.changes_mind else 0.6)
         for clause in heard.excluded:
-            self._withdraw(set(clause.terms), least=0.6)
+            self._withdraw(clause, catalog, share=0.6)
         # "No other colour in mind" answers our question; it takes nothing back.
-        waived = heard.waived if "withdraw" in heard.cues else heard.waived - {self.question}
-        self._strip(lambda found: ATTRIBUTE_OF.get(found) in waived)
+        waived = heard.waived if heard.changes_mind else heard.waived - {self.question}
+        self.wishes.strip(lambda found: ATTRIBUTE_OF.get(found) in waived)
         if "budget" in heard.waived and self.budget and not heard.budget:
             self.overridden.append(str(self.budget))
             self.budget = None
         named = len(self.overridden) > before or "budget" in heard.waived
 
-        signalled = heard.reconsiders
-        held = {found for wish in self.wishes for found in wish.terms}
-        for wish in new:
-            if not held.issuperset(wish.terms) and (signalled or (len(new) == 1 and "add" not in heard.cues)):
-                self._replace_rivals(wish, signalled=signalled)
+        held = self.wishes.terms
+        if heard.reconsiders or (len(new) == 1 and "also" not in heard.acts):
+            for wish in new:
+                if not held.issuperset(wish.terms):
+                    self.wishes.replace_rivals(wish, signalled=heard.reconsiders)
         if named or self.opened == self.turn:
             return
-        if heard.cues & {"withdraw", "change"} and "earlier" in heard.cues:
-            self._drop_vaguely_named(earliest=True)
+        if "swap first" in heard.acts:
+            self.wishes.drop_unnamed(self.opened, "earliest")
         elif len(self.overridden) > before or heard.budget:
             return
-        elif "withdraw" in heard.cues or ("change" in heard.cues and new):
+        elif heard.changes_mind and not (heard.withdrawn or heard.excluded or heard.waived):
             # Whoever repeats a later wish is not taking that one back.
             later = {found for wish in self.wishes if wish.turn > self.opened for found in wish.terms}
             repeated = any(not later.isdisjoint(wish.terms) for wish in new)
-            self._drop_vaguely_named(earliest=repeated, latest=not new)
-        elif "hesitate" in heard.cues and new:
-            self.wishes = [
-                replace(wish, strength="doubted") if wish.turn == self.opened else wish
-                for wish in self.wishes
-            ]
+            self.wishes.drop_unnamed(self.opened, "earliest" if repeated else "either" if new else "latest")
+        elif heard.reconsiders and new:
+            self.wishes.doubt(self.opened)
 
-    def _drop_vaguely_named(self, *, earliest: bool, latest: bool = False) -> None:
-        """A wish that the shopper volunteered is likelier meant than an answer to our question."""
-        opening = [wish for wish in self.wishes if wish.turn <= self.opened]
-        last = [wish for wish in self.wishes if wish.turn == self.wishes[-1].turn]
-        volunteered = [wish for wish in opening if not wish.naming]
-        meant = last if latest else volunteered or (opening if earliest else last)
-        self._drop(lambda wish: wish in meant)
-
-    def _withdraw(self, terms: set[str], *, least: float) -> None:
-        """Take the terms out of the wishes that they describe best, if those have the `least` share."""
-        terms = terms - set(self.product.terms)
+    def _withdraw(self, named: Clause, catalog: Catalog, *, share: float) -> None:
+        """`share` is how much of what is named a wish must have, to be the one meant."""
+        terms = set(named.terms) - set(self.product.terms)
         self.exclusions = [clause for clause in self.exclusions if set(clause.terms) != terms]
-        overlaps = [len(terms.intersection(wish.terms)) for wish in self.wishes]
-        needed = max(*overlaps, least * len(terms), 1)
-        meant = [wish for wish, overlap in zip(self.wishes, overlaps, strict=True) if overlap >= needed]
-        self._strip(terms.__contains__, meant)
+        least = share * len(terms)
+        if terms.isdisjoint(self.wishes.terms):
+            # "Forget the plaid", after "checked".
+            terms = {sense.listed[0] for sense in named.senses(catalog) if len(sense.listed) == 1}
+        self.wishes.withdraw(terms - set(self.product.terms), least)
 
-    def _replace_rivals(self, new: Wish, *, signalled: bool) -> None:
-        """Blue replaces red, size 10 replaces size 9, and "long sleeves" replaces "short sleeves"."""
-        attributes = {ATTRIBUTE_OF.get(found) for found in new.terms} & {"color", "material", "size"}
-        if signalled or all(found in ATTRIBUTE_OF or found == "size" for found in new.terms):
-            plain = [wish for wish in self.wishes if signalled or len(wish.terms) <= 2]
-            rivals = [wish for wish in plain if set(wish.terms).isdisjoint(set(new.terms) - {"size"})]
-            self._strip(lambda found: ATTRIBUTE_OF.get(found) in attributes, rivals)
-
-        def rival(old: Wish) -> bool:
-            if max(len(old.terms), len(new.terms)) > 3 or set(old.terms) <= set(new.terms):
-                return False
-            numbered = all(any(found[0].isdigit() for found in wish.terms[1:]) for wish in (old, new))
-            return (numbered and old.terms[0] == new.terms[0]) or (
-                signalled and old.terms[-1] == new.terms[-1]
-            )
-
-        self._drop(rival)
-
-    def _strip(self, unwanted: Callable[[str], bool], among: list[Wish] | None = None) -> None:
-        """Remove terms from wishes, and a wish altogether if little is left: "neck" without "round"."""
-        kept = []
-        for wish in self.wishes:
-            gone = [word for word in wish.clause.words if term(word) and unwanted(term(word))]
-            if not gone or (among is not None and wish not in among):
-                kept.append(wish)
-                continue
-            rest = replace(wish.clause, words=tuple(word for word in wish.clause.words if word not in gone))
-            qualities = all(ATTRIBUTE_OF.get(term(word)) in ("color", "material") for word in gone)
-            if (
-                len(rest.terms) > len(gone)
-                or (rest.terms and qualities)
-                or ATTRIBUTE_OF.keys() & set(rest.terms)
-            ):
-                kept.append(replace(wish, clause=rest))
-                self.overridden.append(" ".join(gone))
-            else:
-                self.overridden.append(str(wish.clause))
-        self.wishes = kept
-
-    def _drop(self, unwanted: Callable[[Wish], bool]) -> None:
-        self.overridden += [str(wish.clause) for wish in self.wishes if unwanted(wish)]
-        self.wishes = [wish for wish in self.wishes if not unwanted(wish)]
-
-    def _add(self, heard: Utterance, wishes: list[Wish], catalog: Catalog) -> None:
+    def _add(self, heard: Utterance, wishes: list[Wish]) -> None:
         for wish in wishes:
             self.exclusions = [
                 clause for clause in self.exclusions if not set(clause.terms) <= set(wish.terms)
             ]
-        self.wishes += wishes
+        self.wishes.held += wishes
         for clause in heard.excluded:
             # "Not those boots" turns a list down; it does not rule out boots.
             if not set(clause.terms) <= set(self.product.terms) and clause not in self.exclusions:
                 self.exclusions.append(clause)
-        prices = catalog.prices[self.shown]
+
+    def _take_budget(self, heard: Utterance, catalog: Catalog, *, new_product: bool) -> None:
         if heard.budget:
-            self.overridden += [str(self.budget)] if self.budget not in (None, heard.budget) else []
+            if self.budget not in (None, heard.budget):
+                self.overridden.append(str(self.budget))
             self.budget = heard.budget
-        elif heard.cues & {"cheaper", "dearer"} and self.opened < self.turn and not np.isnan(prices).all():
-            # Only for the same product: the lamps that were shown say nothing about "cheap boots".
-            middle = round(float(np.nanmedian(prices)), 2)
-            self.budget = Budget(high=middle) if "cheaper" in heard.cues else Budget(low=middle)
-
-
-def _apart(clause: Clause) -> list[Clause]:
-    """A size is a wish of its own: "black boots size 9"."""
-    at = clause.words.index("size") if "size" in clause.words[:-1] else 0
-    parts = [replace(clause, words=words) for words in (clause.words[:at], clause.words[at:])]
-    return [part for part in parts if part.terms] if len(parts[1].terms) == 2 else [clause]
+        elif heard.acts & {"cheaper", "dearer"}:
+            # The lamps that were shown say nothing about "cheap boots".
+            prices = catalog.prices[products_named(self.product, catalog) if new_product else self.shown]
+            if not np.isnan(prices).all():
+                middle = round(float(np.nanmedian(prices)), 2)
+                self.budget = Budget(high=middle) if "cheaper" in heard.acts else Budget(low=middle)

@@ -1,10 +1,14 @@
-"""Finds the words of a clause that name a product."""
+"""Finds the words of a clause that name a product, and whether the shopper is after it."""
 
 from dataclasses import replace
 
-from copilot.catalog import Catalog
-from copilot.utterance import Clause
-from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, LINKS, PRODUCTS, RELATED, term
+import numpy as np
+
+from copilot.catalog import DESCRIPTION, TITLE, Catalog, Rows
+from copilot.clause import Clause
+from copilot.thesaurus import AUDIENCES
+from copilot.utterance import Utterance
+from copilot.vocabulary import ATTRIBUTE_OF, LINKS, PRODUCTS, term
 
 _LONGEST_NAME = 12
 
@@ -13,12 +17,22 @@ def head_of(name: Clause) -> str | None:
     return next((found for found in reversed(name.terms) if found not in AUDIENCES), None)
 
 
-def is_product(found: str, catalog: Catalog) -> bool:
-    """Whether the term is a product noun, or one that this catalog mostly uses for a category."""
-    if found in PRODUCTS or catalog.category_share(found) >= (0.5 if found in ATTRIBUTE_OF else 0.3):
-        return found not in AUDIENCES
-    others = RELATED.get(found, ())
-    return catalog.frequency(found) < 3 and any(catalog.category_share(other) >= 0.3 for other in others)
+def nouns(clause: Clause, catalog: Catalog) -> set[str]:
+    """The terms that name a product, by their commonest sense: "frock" does, and "blk" does not."""
+
+    def is_product(found: str) -> bool:
+        return found in PRODUCTS or catalog.category_share(found) >= (0.5 if found in ATTRIBUTE_OF else 0.3)
+
+    senses = [sense for sense in clause.senses(catalog) if sense.kind != "kindred"]
+    named = set(PRODUCTS.intersection(clause.terms))
+    for found in clause.terms:
+        own = [sense.listed for sense in senses if sense.typed == {found}]
+        if own and is_product(max(own, key=lambda listed: min(map(catalog.frequency, listed)))[-1]):
+            named.add(found)
+    for sense in senses:
+        if len(sense.typed) > 1 and len(sense.listed) == 1 and is_product(sense.listed[0]):
+            named |= sense.typed
+    return named - AUDIENCES
 
 
 def before_link(clause: Clause) -> tuple[str, ...]:
@@ -33,22 +47,69 @@ def before_link(clause: Clause) -> tuple[str, ...]:
 
 def split_name(clause: Clause, catalog: Catalog, *, opening: bool) -> tuple[Clause, list[Clause]]:
     """The words that name a product, and the wishes before and after them."""
-    front = before_link(clause)
-    if opening and not any(is_product(found, catalog) for found in Clause(front).terms):
+    named, front = nouns(clause, catalog), before_link(clause)
+    if opening and named and named.isdisjoint(Clause(front).terms):
         # "something to wear to a party, like a dress"
-        front = clause.words if any(is_product(found, catalog) for found in clause.terms) else front
+        front = clause.words
     back = clause.words[len(front) :]
     content = Clause(front).content
     if len(content) > _LONGEST_NAME:
-        return Clause(()), []
-    nouns = [at for at, word in enumerate(content) if is_product(term(word), catalog)]
+        return Clause(), []
+    places = [at for at, word in enumerate(content) if term(word) in named]
     # Beside a product noun, only what the categories add to it: "phone case", "running shoes".
-    least = 0.1 if nouns else 0
+    least = 0.1 if places else 0
     name = [word for word in clause.content if term(word) in AUDIENCES]
     name += [
         word
-        for at, word in enumerate(content[: nouns[-1] + 1] if nouns else content)
-        if at in nouns or (catalog.category_share(term(word)) > least and term(word) not in AUDIENCES)
+        for at, word in enumerate(content[: places[-1] + 1] if places else content)
+        if at in places or (catalog.category_share(term(word)) > least and term(word) not in AUDIENCES)
     ]
     rest = [replace(clause, words=tuple(word for word in part if word not in name)) for part in (front, back)]
     return Clause(tuple({term(word): word for word in name}.values())), [part for part in rest if part.terms]
+
+
+def names_product(name: Clause, clause: Clause, catalog: Catalog, *, described: bool) -> bool:
+    """Whether a name, taken from the clause, says what the shopper is after when nothing has yet."""
+    if head_of(name) is None:
+        return False
+    # Once it is `described`, "it should fold up and fit in my purse" does not ask for a purse.
+    is_noun = head_of(name) in nouns(name, catalog) and not (described and len(clause.terms) > 4)
+    return is_noun or clause.role == "product"
+
+
+def moves_on(product: Clause, name: Clause, clause: Clause, heard: Utterance, catalog: Catalog) -> bool:
+    """Whether a name is another product's. After "dress", "belts" is one, and "with a belt" a wish."""
+    head = head_of(name)
+    if head is None or head in product.terms or head not in nouns(name, catalog):
+        return False
+    if not _meanings(name, catalog).isdisjoint(_meanings(product, catalog)):
+        return False
+    given_up = (other for other in (*heard.withdrawn, *heard.excluded) if len(other.terms) <= 2)
+    if any(head_of(product) in other.terms for other in given_up):
+        return True
+    if term(Clause(before_link(clause)).content[-1]) != head or clause.words[0] in LINKS:
+        return False
+    if not (clause.role == "product" or "product" in heard.acts or heard.is_bare):
+        return False
+
+    # The more listings of the present product mention the noun, the likelier it is one of its parts.
+    current = products_named(product, catalog)
+    if len(clause.terms) > 2 and np.isin(catalog.saying(clause.terms), current).any():
+        return False
+    _, postings = catalog.locate(head, current)
+    mentions = int(np.count_nonzero(postings.fields < DESCRIPTION)) / max(len(current), 1)
+    announced = "product" in heard.acts or (heard.changes_mind and len(clause.terms) <= 3)
+    return mentions <= (0.2 if announced else 0.02 if len(heard.wanted) == 1 else 0)
+
+
+def products_named(name: Clause, catalog: Catalog) -> Rows:
+    """The products whose category or title has the name's noun."""
+    postings = map(catalog.postings, sorted(_meanings(name, catalog)))
+    return np.unique(np.concatenate([rows[fields <= TITLE] for rows, _, fields in postings])).astype(np.intp)
+
+
+def _meanings(name: Clause, catalog: Catalog) -> set[str]:
+    """The nouns by which listings call the product: "jumper" and "sweater" have one in common."""
+    head = head_of(name) or ""
+    senses = (sense for sense in name.senses(catalog) if head in sense.typed and sense.kind != "kindred")
+    return {head, *(sense.listed[-1] for sense in senses)}

@@ -39,7 +39,9 @@ def choose(
     # A product far behind the best is unlikely to be the one, so splitting it off is worth little.
     chances = np.exp((ranking.scores[:_CONSIDERED] - ranking.scores[0]) / 8)
     chances /= chances.sum()
-    known = {ATTRIBUTE_OF.get(found) for wish in state.wishes for found in wish.terms}
+    senses = (sense for wish in state.wishes for sense in wish.clause.senses(catalog))
+    said = {found for sense in senses if sense.kind != "kindred" for found in sense.listed}
+    known = {ATTRIBUTE_OF.get(found) for found in said | state.wishes.terms}
     known |= {*remembered, *state.asked, *_otherwise_known(state, ranking, catalog)}
 
     splits, options = {}, {}
@@ -61,7 +63,7 @@ def choose(
     apart = max(float(1 - chances @ chances), 0.1)
     shrugs = state.unanswered["other"]
     if shrugs < 2 and not (shrugs and state.question == "other"):
-        splits["other"] = tuning.open_question * 0.9**shrugs * apart
+        splits["other"] = tuning.open_question * 0.9**shrugs * apart * (1.2 if state.wishes else 1)
     if "feature" not in state.asked:
         splits["feature"] = tuning.feature_question * _distinctness(rows, catalog) * apart
 
@@ -79,12 +81,12 @@ def choose(
 
 def _distinctness(rows: Rows, catalog: Catalog) -> float:
     """The chance that a line of one candidate's listing is not in another's."""
-    lines = Counter(line for row in rows.tolist() for line in set(catalog.texts[row].split("|")) if line)
+    lines = Counter(line for row in rows.tolist() for line in set(catalog.text(row).split("|")) if line)
     return 1 - sum(count * count for count in lines.values()) / (len(rows) * max(lines.total(), 1))
 
 
 def _otherwise_known(state: Conversation, ranking: Ranking, catalog: Catalog) -> Iterator[str]:
-    said = {found for wish in state.wishes for found in wish.terms}
+    said = state.wishes.terms
     if state.head or state.wishes:
         yield "category"
     if state.budget:

@@ -1,23 +1,22 @@
 """Orders the candidates by how well they meet the conversation, and says why."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from copilot.catalog import Catalog, Rows
-from copilot.conversation import Conversation, Wish
+from copilot.conversation import Conversation
+from copilot.evidence import Evidence
+from copilot.listings import Column
+from copilot.naming import products_named
 from copilot.retrieval import Candidates, closeness
+from copilot.thesaurus import AUDIENCES
 from copilot.tuning import Tuning
-from copilot.vocabulary import AUDIENCES, RELATED, phrase
 
-Column = NDArray[np.float64]
-
-# By the foremost field that has the term: category, title, features, description.
-_AS_PRODUCT = np.array([1.0, 0.75, 0.35, 0.25])
-_AS_WISH = np.array([1.0, 1.0, 0.9, 0.75])
 _STRENGTH = {"hard": 1.2, "plain": 1.0, "soft": 0.7, "doubted": 0.3}
+_MENTIONED = 0.36
+"""How surely a listing is a product, at most, if only its features or description mention it."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,8 @@ class Ranking:
     """How much of each wish it meets, from 0 to 1."""
     price: Column
     """How well it suits the budget, from 0 to 1."""
+    signals: dict[str, Column]
+    """What the scores add up, by the names of their weights in `Tuning`."""
 
     def standing(self, place: int) -> tuple[float, ...]:
         """Equal for two products that the conversation gives no reason to prefer to each other."""
@@ -60,76 +61,41 @@ class Ranking:
 
 def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: Tuning) -> Ranking:
     rows = candidates.rows
-    listings = _Listings(rows, catalog, tuning)
-    product = listings.kind(state.product.terms)
-    scores = tuning.category * product + tuning.agreement * candidates.agreement
-    scores += tuning.popularity * catalog.popularity[rows] - tuning.seen * np.isin(rows, list(state.seen))
-    price = np.zeros(len(rows))
+    wishes = {wish.terms: wish for wish in state.wishes}.values()
+    evidence = Evidence(rows, [state.product, *(wish.clause for wish in wishes)], catalog, tuning)
+    signals: defaultdict[str, Column] = defaultdict(lambda: np.zeros(len(rows)))
+    signals["agreement"] = candidates.agreement
+    signals["popularity"] = catalog.popularity[rows]
+    if wishes:
+        signals["typical"] = catalog.typicality[rows] / len(wishes) ** 2
+    signals["seen"] -= np.isin(rows, list(state.seen))
     if state.budget:
         prices, near = catalog.prices[rows], state.budget.near
-        price += closeness(prices, near) if near else ~np.isnan(prices)
-    scores += tuning.price * price
-    if state.wishes:
-        # A long listing matches more words by chance.
-        scores -= tuning.length * np.log(catalog.lengths[rows])
+        signals["price"] += closeness(prices, near) if near else ~np.isnan(prices)
 
-    wishes = {}
-    counted: set[str] = set(state.product.terms)
-    for wish in {wish.terms: wish for wish in state.wishes}.values():
-        gain, wishes[str(wish.clause)] = listings.wish(wish, counted)
-        scores += _STRENGTH[wish.strength] * gain
+    named = {term: evidence.named(state.product, term) for term in state.product.terms}
+    for term, found in named.items():
+        signal = "audience" if term in AUDIENCES else "category"
+        signals[signal] += found / sum((other in AUDIENCES) == (term in AUDIENCES) for other in named)
+    counted = set(named)
+    for wish in wishes:
+        for signal, found in evidence.signals(wish.clause, counted):
+            signals[signal] += _STRENGTH[wish.strength] * found
         counted.update(wish.terms)
+    for clause in state.exclusions:
+        signals["lack"] += evidence.lacking(clause)
 
+    scores = np.sum([getattr(tuning, signal) * found for signal, found in signals.items()], axis=0)
     order = np.lexsort((rows, -scores))
-    if state.head and catalog.knows(state.head):
-        # A list of blue cases is not filled up with blue jeans.
-        is_kind = listings.presence(state.head, _AS_WISH) > 0
+    if state.head and any(state.head in sense.typed for sense in state.product.senses(catalog)):
+        # A list of blue cases is not filled up with blue jeans, nor with a charger that fits in a case.
+        is_kind = named[state.head] > (_MENTIONED if len(products_named(state.product, catalog)) else 0)
         order = order[(is_kind | (scores >= scores[is_kind].max(initial=-np.inf)))[order] & is_kind.any()]
-    wishes = {wish: met[order] for wish, met in wishes.items()}
-    return Ranking(rows[order], scores[order], product[order], wishes, price[order])
-
-
-class _Listings:
-    """Compares terms with the candidates' listings."""
-
-    def __init__(self, rows: Rows, catalog: Catalog, tuning: Tuning) -> None:
-        self._rows, self._catalog, self._tuning = rows, catalog, tuning
-        self._texts = [catalog.texts[row] for row in rows.tolist()]
-
-    def presence(self, term: str, by_field: Column) -> Column:
-        found = np.zeros(len(self._rows))
-        for other in (term, *RELATED.get(term, ())):
-            places, postings = self._catalog.locate(other, self._rows)
-            credit = by_field[postings.fields] * (1 if other == term else self._tuning.synonym)
-            found[places] = np.maximum(found[places], credit)
-        return found
-
-    def kind(self, product: tuple[str, ...]) -> Column:
-        weights = {term: 0.7 if term in AUDIENCES else 1.0 for term in product}
-        total = np.zeros(len(self._rows))
-        for term, weight in weights.items():
-            total += weight * self.presence(term, _AS_PRODUCT)
-        return total / (sum(weights.values()) or 1)
-
-    def wish(self, wish: Wish, counted: set[str]) -> tuple[Column, Column]:
-        """What the wish adds to each score, and how much of it each product meets."""
-        tuning, wanted = self._tuning, wish.terms
-        present = {term: self.presence(term, _AS_WISH) for term in wanted}
-        rarity = {term: self._catalog.rarity(term) for term in wanted}
-        gain, met = np.zeros(len(self._rows)), np.zeros(len(self._rows))
-        for term, found in present.items():
-            gain += tuning.coverage * rarity[term] * found * (0.3 if term in counted else 1)
-            met += found > 0
-        complete = met == len(present)
-        gain += tuning.complete * (met / len(present)) ** 2
-        for pair in dict.fromkeys(pairwise(wanted)):
-            gain += tuning.phrase * self._say(phrase(pair), present[pair[0]] * present[pair[1]] > 0)
-        # A listing that gives the wish a line of its own is about it; "cotton" is not "cotton lining".
-        gain += tuning.whole * (1 if len(wanted) > 1 else 0.2) * self._say(f"|{phrase(wanted)}|", complete)
-        return gain, met / len(present)
-
-    def _say(self, text: str, among: NDArray[np.bool_]) -> Column:
-        said = np.zeros(len(self._rows))
-        places = np.flatnonzero(among).tolist()
-        said[places] = [text in self._texts[place] for place in places]
-        return said
+    return Ranking(
+        rows=rows[order],
+        scores=scores[order],
+        product=(sum(named.values(), np.zeros(len(rows))) / max(len(named), 1))[order],
+        wishes={str(wish.clause): evidence.met(wish.clause)[order] for wish in wishes},
+        price=signals["price"][order],
+        signals={signal: found[order] for signal, found in signals.items()},
+    )

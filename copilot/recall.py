@@ -59,7 +59,7 @@ def _reordered(ranking: Ranking, suited: dict[Remembered, set[int]], catalog: Ca
 
 def suits(fact: Remembered, row: int, catalog: Catalog) -> bool:
     """Whether the listing names the remembered value."""
-    wanted, text = terms(words(fold(fact.value))), catalog.texts[row]
+    wanted, text = terms(words(fold(fact.value))), catalog.text(row)
     if not wanted:
         return False
     if fact.key in _BRANDS:

@@ -1,18 +1,19 @@
 """Finds candidates: three BM25 routes over the products that the conversation allows, fused by rank."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from copilot.catalog import DESCRIPTION, Catalog, Rows, Scores
+from copilot.clause import Clause
 from copilot.conversation import Conversation
 from copilot.tuning import Tuning
-from copilot.vocabulary import RELATED
+from copilot.vocabulary import NEGATORS
 
 _DEPTH = 300
 _FUSION = 60
-_NEGATORS = ("no", "not", "non", "without", "never", "wont", "dont", "doesnt", "faux")
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,8 @@ class Candidates:
 
 
 def retrieve(state: Conversation, catalog: Catalog, tuning: Tuning) -> Candidates:
-    product = _bm25(set(state.product.terms), catalog, tuning)
-    wishes = _bm25({term for wish in state.wishes for term in wish.terms}, catalog, tuning)
+    product = _bm25([state.product], catalog, tuning)
+    wishes = _bm25((wish.clause for wish in state.wishes), catalog, tuning)
     matching = allowed(state, catalog)
     if state.product.terms or state.wishes:
         matching &= (product + wishes) > 0
@@ -50,19 +51,30 @@ def closeness(prices: NDArray[np.float64], near: float) -> NDArray[np.float64]:
     return np.where(np.isnan(prices), 0, 1 / (1 + 10 * np.abs(prices - near) / near))
 
 
-def _bm25(terms: set[str], catalog: Catalog, tuning: Tuning) -> Scores:
+def _bm25(clauses: Iterable[Clause], catalog: Catalog, tuning: Tuning) -> Scores:
+    """Each typed term counts once, by its best sense. A phrase is sought by its rarest term."""
+    rarities: dict[str, float] = {}
+    credits: dict[str, dict[str, float]] = {}
+    for clause in clauses:
+        rarities |= clause.rarities(catalog)
+        for sense in clause.senses(catalog):
+            rarest = min(sense.listed, key=catalog.frequency)
+            for found in sense.typed:
+                own = credits.setdefault(found, {})
+                own[rarest] = max(own.get(rarest, 0), tuning.credit(sense.kind))
     scores = np.zeros(len(catalog), np.float32)
-    for term in sorted(terms):
-        rows, weights, _ = catalog.postings(term)
-        if tuning.synonym and term in RELATED:
-            best = np.zeros(len(catalog), np.float32)
-            for other in map(catalog.postings, RELATED[term]):
-                best[other.rows] = tuning.synonym * other.weights
-            best[rows] = weights
-            scores += catalog.rarity(term) * best
-        else:
-            scores[rows] += catalog.rarity(term) * weights
+    for found in sorted(credits):
+        best = np.zeros(len(catalog), np.float32)
+        for listed, credit in credits[found].items():
+            rows, weights, _ = catalog.postings(listed)
+            best[rows] = np.maximum(best[rows], credit * weights)
+        scores += rarities[found] * best
     return scores
+
+
+def denials(terms: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """How a listing may say that it lacks something: "no parabens", "paraben free", "Lining: No"."""
+    return [*((negator, terms[0]) for negator in NEGATORS), (terms[-1], "free"), (terms[-1], "no")]
 
 
 def allowed(state: Conversation, catalog: Catalog) -> NDArray[np.bool_]:
@@ -72,14 +84,15 @@ def allowed(state: Conversation, catalog: Catalog) -> NDArray[np.bool_]:
         # A product with no price stays: it may well be within the budget.
         left &= ~((catalog.prices < state.budget.low) | (catalog.prices > state.budget.high))
     for clause in state.exclusions:
-        terms = clause.terms
-        rows = np.array(catalog.saying(terms), np.intp)
-        # A description that says "pair it with red shoes" does not make the dress red.
-        places, postings = catalog.locate(terms[0], rows)
-        rows = rows[places[postings.fields < DESCRIPTION]]
-        # A listing that says "no parabens" or "paraben free" is what the shopper asks for.
-        denials = [(negator, terms[0]) for negator in _NEGATORS] + [(terms[-1], "free"), (terms[-1], "no")]
-        spared = [row for denial in denials for row in catalog.saying(denial)]
-        left[rows[~np.isin(rows, spared)]] = False
+        left[_ruled_out(clause, catalog)] = False
     left[list(state.turned_down)] = False
     return left
+
+
+def _ruled_out(clause: Clause, catalog: Catalog) -> Rows:
+    terms = clause.terms
+    rows = catalog.saying(terms)
+    # A description that says "pair it with red shoes" does not make the dress red.
+    places, postings = catalog.locate(terms[0], rows)
+    rows = rows[places[postings.fields < DESCRIPTION]]
+    return np.setdiff1d(rows, np.concatenate([catalog.saying(denial) for denial in denials(terms)]))

@@ -9,7 +9,7 @@ import numpy as np
 from copilot import questions, recall, utterance
 from copilot.catalog import Catalog
 from copilot.conversation import Conversation
-from copilot.memory.planner import plan
+from copilot.memory.planner import MAX_CONVERSATION, plan
 from copilot.ranking import Ranking, rank
 from copilot.reply import Remembered, Reply, Result, Understood
 from copilot.retrieval import retrieve
@@ -43,6 +43,12 @@ class Copilot:
         with self._lock:
             self._conversations.pop(conversation_id, None)
 
+    def transcript(self, conversation_id: str) -> list[str] | None:
+        """The shopper's messages so far; None if there are too many for memory to be used."""
+        with self._lock:
+            messages = self._conversations.get(conversation_id, Conversation()).messages
+            return None if messages is None else list(messages)
+
     def turn(
         self, conversation_id: str, message: str, *, profile: Profile | None = None, limit: int = 10
     ) -> Reply:
@@ -62,10 +68,13 @@ class Copilot:
 
     def _answer(self, state: Conversation, message: str, profile: Profile | None, limit: int) -> Reply:
         catalog = self.catalog
-        heard = utterance.read(message, catalog, asked=state.question)
+        heard = utterance.read(
+            message, catalog, asked=state.question, wished=state.wishes.terms | {*state.product.terms}
+        )
+        closing = _details(heard.place, state.shown, catalog) if "details" in heard.acts else "Glad to help."
         state.hear(heard, catalog)
         ranking = self._ranking(state)
-        if not len(ranking.rows) and state.turned_down and not heard.rejects:
+        if not len(ranking.rows) and state.turned_down and "reject" not in heard.acts:
             # A shrug moves on to other products while there are any, but it refuses none.
             state.turned_down.clear()
             ranking = self._ranking(state)
@@ -95,7 +104,7 @@ class Copilot:
             question.text if question else "",
         ]
         return Reply(
-            message="Glad to help." if heard.is_content else " ".join(filter(None, sentences)),
+            message=closing if heard.is_content else " ".join(filter(None, sentences)),
             mode=state.mode,
             question=question,
             results=results,
@@ -125,14 +134,13 @@ class Copilot:
 
 def _hints(profile: Profile | None, message: str, state: Conversation) -> tuple[list[Remembered], list[str]]:
     """Also keeps the message: the planner must see them all, as any may say "for my niece"."""
-    if state.messages is not None and sum(map(len, state.messages)) + len(state.messages) > _TRANSCRIPT:
-        state.messages = None
-    if state.messages is None:
+    if (earlier := state.messages) is None:
         return [], ["long_conversation"] if profile else []
-    state.messages.append(message)
+    kept = [*earlier, message]
+    state.messages = kept if sum(map(len, kept)) <= _TRANSCRIPT and len(kept) <= MAX_CONVERSATION else None
     if profile is None:
         return [], []
-    planned = plan(profile, message, state.messages[:-1])
+    planned = plan(profile, message, earlier)
     facts = [Remembered(fact_id=hint.fact_id, key=hint.key, value=hint.value) for hint in planned.hints]
     return facts, list(planned.withheld)
 
@@ -145,6 +153,17 @@ def _summary(understood: Understood, state: Conversation, *, found: bool) -> str
     if state.turned_down:
         return "That was everything that matches. Change a wish, or name another product."
     return f"Nothing matches: {wanted}."
+
+
+def _details(place: int | None, shown: list[int], catalog: Catalog) -> str:
+    if not shown:
+        return "I have shown nothing yet. What are you looking for?"
+    place = 0 if len(shown) == 1 else place
+    if place is None or place >= len(shown):
+        return f"Which one? Give its place in the list, from 1 to {len(shown)}."
+    row = shown[place]
+    price = "" if np.isnan(catalog.prices[row]) else f"It costs {catalog.prices[row]:,.2f}"
+    return ". ".join(filter(None, [catalog.titles[row], catalog.summaries[row].rstrip("."), price])) + "."
 
 
 def _credit(fact: Remembered) -> str:

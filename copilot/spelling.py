@@ -8,6 +8,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from spellchecker import SpellChecker
 
+from copilot import thesaurus
+from copilot.tagger import tagger
 from copilot.vocabulary import FILLER, KNOWN, fold, term
 
 _SHORTEST, _TWO_SLIPS_FROM, _LONGEST = 3, 8, 24
@@ -18,21 +20,27 @@ _WORDS_IN_A_MESSAGE = 10
 
 
 @cache
-def _everyday() -> dict[str, float]:
+def everyday() -> dict[str, float]:
     """The chance that a line of conversation has each word."""
     counts = SpellChecker().word_frequency
     rarest_first = reversed(Counter(counts.dictionary).most_common(_EVERYDAY_WORDS))
     return {fold(word): _WORDS_IN_A_MESSAGE * count / counts.total_words for word, count in rarest_first}
 
 
+def in_talk(word: str) -> float:
+    """The chance that a message has the word, whatever it is about."""
+    return max(everyday().get(word, 0), 0.002 * (word in tagger().taught))
+
+
 class Speller:
     def __init__(self, listed: Mapping[str, float], indexed: Container[str]) -> None:
         """`listed` is the share of listings in which each word is written."""
         self._indexed = indexed
-        self._everyday = _everyday()
+        self._everyday = everyday()
         self._chances = {word: chance for word, chance in self._everyday.items() if chance > 1e-4}
-        for word in (*listed, *KNOWN):
-            floor = 0.02 if word in FILLER else 0.002 if word in KNOWN else 0
+        self._known = KNOWN | thesaurus.WORDS | tagger().taught
+        for word in (*listed, *self._known):
+            floor = 0.02 if word in FILLER else 0.002 if word in KNOWN else 0.0002 * (word in self._known)
             self._chances[word] = max(listed.get(word, 0) + self._everyday.get(word, 0), floor)
         self._shortened = {
             word[:at] + word[at + 1 :]: word
@@ -48,7 +56,7 @@ class Speller:
         """The word meant, or the two that were run together, or else the word as typed."""
         if not word.isalpha() or not _SHORTEST <= len(word) <= _LONGEST:
             return [word]
-        if word in KNOWN or term(word) in self._indexed:
+        if word in self._known or term(word) in self._indexed:
             return [word]
         if word in self._everyday:
             # "fight" may be "flight" less a letter. But a shop with cables must not answer "table" with them.
@@ -61,10 +69,6 @@ class Speller:
         if self._chance_of_both(best) > 1e-3:
             return best
         return [(len(word) >= _TWO_SLIPS_FROM and self._nearest(word, 2)) or word]
-
-    def in_conversation(self, word: str) -> float:
-        """The chance that a message has the word, whatever it is about."""
-        return 0 if word in KNOWN else self._everyday.get(word, 0)
 
     def _chance_of_both(self, pair: list[str]) -> float:
         return min(self._chances.get(word, 0) for word in pair)

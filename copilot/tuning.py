@@ -2,30 +2,51 @@
 
 from dataclasses import dataclass
 
+from copilot.thesaurus import Kind
+
 
 @dataclass(frozen=True)
 class Tuning:
-    """Ranking weights are log odds, rounded from a fit on simulated shoppers."""
+    """Ranking weights are log odds, rounded from `python -m benchmarks.copilot.fit`."""
 
     routes: tuple[float, ...] = (1.0, 0.3, 4.0)
     """The product's weight against the wishes: balanced, preference-heavy and category-heavy."""
-    synonym: float = 0.7
-    category: float = 10.0
-    coverage: float = 0.7
-    complete: float = 3.0
+    synonym: float = 0.85
+    kindred: float = 0.5
+
+    category: float = 7.0
+    audience: float = 6.0
+    words: float = 2.2
+    """For each word of a wish."""
+    complete: float = 1.4
     """For having every word of a wish; a quarter of it for half the words."""
-    phrase: float = 2.8
+    phrase: float = 1.7
     """For each two words of a wish that stand side by side."""
-    whole: float = 2.6
-    """For having the wish as a line of its own."""
-    length: float = 0.75
-    agreement: float = 1.7
-    popularity: float = 0.1
-    price: float = 2.5
-    seen: float = 2.0
+    whole: float = 1.3
+    """The same again, where the wish is a line of its own."""
+    lead: float = 1.5
+    """For saying it early. Sellers put first what matters most."""
+    focus: float = 2.2
+    """For an early feature that says little else: "cotton" is not "cotton lining"."""
+    main: float = 1.9
+    """For being the first colour that a listing names: "blue and white" is blue."""
+    lack: float = 2.4
+    """For saying that it lacks what was ruled out."""
+    agreement: float = 0.8
+    price: float = 4.0
+    seen: float = 4.0
+    """Against a product that was passed over. Less than the fit, so that it never outweighs a wish."""
+    typical: float = 3.0
+    """While wishes are few, for a product with common features. An unusual one is found by asking."""
+    popularity: float = 1.0
+
     open_question: float = 0.8
-    """How often "anything else?" gets an answer."""
+    """How often "anything else?" gets an answer. It is a fifth more once the shopper has had a wish."""
     feature_question: float = 0.9
     """The same for "any feature?", whose answer splits only as far as the listings differ."""
     narrow_question: float = 0.8
     """How often a question about colour does. Other attributes are scaled from it."""
+
+    def credit(self, kind: Kind) -> float:
+        """What a sense of a word is worth, beside the word itself."""
+        return {"typed": 1.0, "synonym": self.synonym, "kindred": self.kindred}[kind]

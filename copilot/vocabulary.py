@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from importlib.resources import files
+from itertools import zip_longest
 
 import Stemmer
 
@@ -14,9 +15,11 @@ _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 _UNWRITTEN = re.compile(r"['’‘`\u0300-\u036f]|(?<=\d),(?=\d{3}\b)")
 # Listings lose their line breaks on the way into a feed: "Pattern: FloralLining: No".
 _GLUED = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{3})")
-_BREAK = re.compile(
-    r"[,;!?\n|•—–()]|\.(?!\d)|(?<!\d)\.|\s-+\s|(?<!anything)\sbut\s|\sand (?=(?:the|it|i|also) )"
-)
+_STOP = r"[,;!?\n|•—–()]|\.(?!\d)|(?<!\d)\.|\s-+\s"
+_BREAK = re.compile(rf"{_STOP}|\sbut\s|\sand (?=(?:the|it|i|also) )")
+_MARK = re.compile(rf"((?:{_STOP}|[-=]>|[:&+=>→$])(?:\s*(?:{_STOP}))*)")
+_MARKS = {"-": ",", "(": ",", ")": ",", "—": ",", "–": ",", ";": ",", "|": ",", "•": ",", "!": ".", "": "."}
+_MARKS |= {"+": "&", "->": "→", "=>": "→"}
 _SHORTHAND = {"w/o": "without", "w/": "with", "3/4": "three quarter"}
 _SHORTENED = re.compile(r"\b(?:w/o\b|w/|3/4\b)")
 _STEMMER = Stemmer.Stemmer("english", 0)
@@ -35,17 +38,17 @@ def _listed(text: str) -> list[str]:
     return [" ".join(phrase.split()) for phrase in text.split(",")]
 
 
-def _synonyms(sign: str) -> Iterator[tuple[str, str]]:
-    for line in _lines("synonyms.txt"):
-        word, found, others = line.partition(f" {sign} ")
-        if found:
-            yield from ((other, word) for other in _listed(others))
+def pairs(name: str, sign: str) -> Iterator[tuple[str, str]]:
+    """A line "a = b, c" of a word list gives (b, a) and (c, a)."""
+    for line in _lines(name):
+        word, others = line.split(f" {sign} ")
+        yield from ((other, word) for other in _listed(others))
 
 
 FILLER = frozenset(" ".join(_lines("filler.txt")).split())
 _LANGUAGE = tomllib.loads(_text("language.toml"))
 _UNSTEMMED = frozenset(_listed(_LANGUAGE["unstemmed"]))
-_SAME = dict(_synonyms("="))
+_SAME = dict(pairs("synonyms.txt", "="))
 _PAIR_STARTS = frozenset(phrase.split()[0] for phrase in _SAME if " " in phrase)
 
 
@@ -71,14 +74,24 @@ def clauses(folded: str) -> list[list[str]]:
     return [found for part in _BREAK.split(folded) if (found := words(part))]
 
 
+def marked(folded: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Each run of words, and the punctuation after it as one of , . ? : & = > → $, or as none at the end."""
+    parts = _MARK.split(folded)
+    for text, typed in zip_longest(parts[::2], parts[1::2]):
+        mark = typed and (typed[:2] if typed[:2] in _MARKS else typed.strip()[:1])
+        yield words(text), [] if typed is None else [_MARKS.get(mark, mark)]
+
+
 @lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    with _STEMMING:
+        stemmed: str = _STEMMER.stemWord(_SAME.get(word, word))
+    return word if word in _UNSTEMMED else stemmed
+
+
 def term(word: str) -> str:
     """The form under which a word is indexed; empty for filler."""
-    if word in FILLER:
-        return ""
-    with _STEMMING:
-        stem: str = _STEMMER.stemWord(_SAME.get(word, word))
-    return word if word in _UNSTEMMED else stem
+    return "" if word in FILLER else stem(word)
 
 
 def terms(typed: Iterable[str]) -> list[str]:
@@ -86,7 +99,7 @@ def terms(typed: Iterable[str]) -> list[str]:
 
 
 def phrase(sequence: Sequence[str]) -> str:
-    """Terms in the form in which `Catalog.texts` holds them."""
+    """Terms in the form in which `Catalog.text` gives them."""
     return f" {' '.join(sequence)} "
 
 
@@ -95,22 +108,15 @@ def _phrases(table: dict[str, str]) -> dict[tuple[str, ...], str]:
 
 
 _PRODUCT_WORDS = " ".join(_lines("products.txt")).split()
-CUES = _phrases(_LANGUAGE["cues"])
 ATTRIBUTE_NAMES = _phrases(_LANGUAGE["names"])
 LINKS = frozenset(_listed(_LANGUAGE["links"]))
-HAVING = frozenset(_listed(_LANGUAGE["having"]))
-LEADS = frozenset(_listed(_LANGUAGE["leads"]))
+NEGATORS = _listed(_LANGUAGE["negators"])
+PLACES: dict[str, int] = _LANGUAGE["places"] | {str(place): place for place in range(1, 101)}
 EDITIONS = frozenset(_listed(_LANGUAGE["editions"]))
 BROAD = frozenset(terms(_listed(_LANGUAGE["broad"])))
 AUDIENCES = frozenset(terms(_listed(_LANGUAGE["audiences"])))
 PRODUCTS = frozenset(terms(_PRODUCT_WORDS))
 VALUES: dict[str, list[str]] = {name: _listed(listed) for name, listed in _LANGUAGE["values"].items()}
 ATTRIBUTE_OF = {term(value): name for name, values in VALUES.items() for value in values}
-RELATED: dict[str, list[str]] = {}
-for _one, _other in _synonyms("~"):
-    RELATED.setdefault(term(_one), []).append(term(_other))
-    RELATED.setdefault(term(_other), []).append(term(_one))
-KNOWN = FILLER.union(
-    _PRODUCT_WORDS, _SAME, *CUES, *ATTRIBUTE_NAMES, *VALUES.values(), *_synonyms("~"), _SAME.values()
-)
+KNOWN = FILLER.union(_PRODUCT_WORDS, _SAME, *ATTRIBUTE_NAMES, *VALUES.values(), _SAME.values())
 """Words that are spelled right whether or not a catalog has them."""

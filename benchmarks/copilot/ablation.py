@@ -1,6 +1,6 @@
-"""TechnicalScore with each part of the copilot switched off in turn.
+"""How TechnicalScore changes when each part of the copilot is switched off, with its standard error.
 
-python -m benchmarks.copilot.ablation CATALOG SESSIONS --draw 400
+python -m benchmarks.copilot.ablation CATALOG SESSIONS --draw 1000
 """
 
 from collections.abc import Iterator
@@ -9,49 +9,60 @@ from pathlib import Path
 from unittest.mock import patch
 
 import click
+import numpy as np
 
 from benchmarks.copilot.inputs import inputs, print_table
 from benchmarks.copilot.people import SHOPPERS
-from benchmarks.copilot.protocol import Row, play, score
+from benchmarks.copilot.protocol import Row, play
 from copilot import Agent, Catalog, Copilot
 from copilot.conversation import Conversation
 from copilot.spelling import Speller
 from copilot.tuning import Tuning
 
 PARTS: dict[str, Tuning | AbstractContextManager[object]] = {
-    "nothing": Tuning(),
     "questions": Tuning(open_question=0, feature_question=0, narrow_question=0),
     "open questions": Tuning(open_question=0, feature_question=0),
     "narrow questions": Tuning(narrow_question=0),
     "taking wishes back": patch.object(Conversation, "_take_back", lambda *_: None),
     "mending typos": patch.object(Speller, "mend", lambda _, word: [word]),
-    "near synonyms": Tuning(synonym=0),
+    "the thesaurus": patch("copilot.thesaurus.senses", lambda _: ()),
     "two of the three routes": Tuning(routes=(1.0,)),
     "agreement of routes": Tuning(agreement=0),
-    "category": Tuning(category=0),
-    "coverage": Tuning(coverage=0, complete=0),
+    "category and audience": Tuning(category=0, audience=0),
+    "coverage": Tuning(words=0, complete=0),
     "phrases": Tuning(phrase=0, whole=0),
-    "listing length": Tuning(length=0),
+    "prominence": Tuning(lead=0, focus=0),
+    "main colour": Tuning(main=0),
+    "stated lack": Tuning(lack=0),
     "unseen first": Tuning(seen=0),
+    "typical first": Tuning(typical=0),
     "popularity": Tuning(popularity=0),
 }
 
 
 @click.command(help=__doc__)
-@click.option("--shoppers", type=click.Choice(list(SHOPPERS)), multiple=True, default=list(SHOPPERS))
+@click.option("--shoppers", type=click.Choice(list(SHOPPERS)), default="protocol", show_default=True)
+@click.option("--part", "parts", type=click.Choice(list(PARTS)), multiple=True, default=list(PARTS))
 @inputs
-def main(catalog: Path, products: dict[str, Row], sessions: list[Row], shoppers: tuple[str, ...]) -> None:
+def main(
+    catalog: Path, products: dict[str, Row], sessions: list[Row], shoppers: str, parts: tuple[str, ...]
+) -> None:
     index = Catalog.read(catalog)
 
-    def rows() -> Iterator[list[object]]:
-        for name, change in PARTS.items():
-            tuning, patched = (change, nullcontext()) if isinstance(change, Tuning) else (Tuning(), change)
-            agent = Agent(Copilot(index, tuning=tuning))
-            with patched:
-                scores = [score(play(agent, sessions, products, SHOPPERS[shopper])) for shopper in shoppers]
-            yield [name, *(f"{found.technical:.3f}" for found in scores)]
+    def worth(change: Tuning | AbstractContextManager[object]) -> np.ndarray:
+        tuning, patched = (change, nullcontext()) if isinstance(change, Tuning) else (Tuning(), change)
+        with patched:
+            outcomes = play(Agent(Copilot(index, tuning=tuning)), sessions, products, SHOPPERS[shoppers])
+        return np.array([outcome.worth for outcome in outcomes])
 
-    print_table(["Without", *shoppers], rows())
+    def rows() -> Iterator[list[object]]:
+        whole = worth(Tuning())
+        yield ["nothing", f"{whole.mean():.3f}"]
+        for name in parts:
+            changes = worth(PARTS[name]) - whole
+            yield [name, f"{changes.mean():+.3f} ± {changes.std() / len(changes) ** 0.5:.3f}"]
+
+    print_table(["Without", shoppers], rows())
 
 
 if __name__ == "__main__":

@@ -21,9 +21,10 @@ def inputs(main: Callable[..., None]) -> Callable[..., None]:
         "--draw", "count", type=click.IntRange(1), help="Play this many new sessions, with other targets."
     )
     @click.option("--seed", default=1, show_default=True)
+    @click.option("--popular", is_flag=True, help="Draw targets as often as they are rated.")
     @functools.wraps(main)
     def with_inputs(
-        catalog: Path, sessions: Path | None, count: int | None, seed: int, **others: Any
+        catalog: Path, sessions: Path | None, count: int | None, seed: int, popular: bool, **others: Any
     ) -> None:
         products = {row["parent_asin"]: row for row in rows(catalog)}
         given = rows(sessions) if sessions else []
@@ -32,7 +33,7 @@ def inputs(main: Callable[..., None]) -> Callable[..., None]:
         main(
             catalog,
             products,
-            draw(products, count or 200, seed, given) if count or not given else given,
+            draw(products, count or 200, seed, given, popular=popular) if count or not given else given,
             **others,
         )
 

@@ -3,12 +3,15 @@
 import random
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.copilot.protocol import Row, Shopper, card
 
-_WORDING = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
+_WORDINGS = Path(__file__).with_name("wordings")
+DEVELOPMENT = _WORDINGS / "development.toml"
+HELD_OUT = sorted(_WORDINGS.glob("held-out-*.toml"))
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 _TYPO, _OTHER_WORD, _LEFT_OUT = 0.1, 0.5, 0.15
 
@@ -16,9 +19,10 @@ _TYPO, _OTHER_WORD, _LEFT_OUT = 0.1, 0.5, 0.15
 class Person(Shopper):
     """Discloses what the protocol's shopper does. The wish that it withdraws is untrue of its target."""
 
-    def __init__(self, session: Row, products: Mapping[str, Row]) -> None:
+    def __init__(self, wordings: Sequence[Row], session: Row, products: Mapping[str, Row]) -> None:
         super().__init__(session, products)
         self._random = random.Random(session["sample_id"])
+        self._wording = self._random.choice(wordings)
         if self.undecided:
             self.override = {**self.override, "old_value": self._untrue_wish(products), "message": None}
         pieces = self.category.split()
@@ -44,7 +48,7 @@ class Person(Shopper):
 
     def answer(self, wishes: list[str]) -> str:
         return self._say(
-            "answer", wish=self._random.choice(_WORDING["joins"]).join(map(self._reworded, wishes))
+            "answer", wish=self._random.choice(self._wording["joins"]).join(map(self._reworded, wishes))
         )
 
     def no_answer(self, attribute: str) -> str:
@@ -70,7 +74,7 @@ class Person(Shopper):
 
     def _say(self, situation: str, **parts: str) -> str:
         category = " ".join(map(self._other_word, self.category.lower().split()))
-        text = self._random.choice(_WORDING[situation]).format(category=category, **parts)
+        text = self._random.choice(self._wording[situation]).format(category=category, **parts)
         return re.sub(r"[a-z]{4,}", lambda word: self._mistyped(word[0]), text)
 
     def _reworded(self, wish: str) -> str:
@@ -85,7 +89,7 @@ class Person(Shopper):
         return " ".join(map(self._other_word, words))
 
     def _other_word(self, word: str) -> str:
-        others = _WORDING["other_words"].get(word)
+        others = self._wording["other_words"].get(word)
         return str(self._random.choice(others)) if others and self._random.random() < _OTHER_WORD else word
 
     def _mistyped(self, word: str) -> str:
@@ -100,4 +104,12 @@ class Person(Shopper):
         return word[:at] + self._random.choice(slips) + word[at + 2 :]
 
 
-SHOPPERS: dict[str, type[Shopper]] = {"protocol": Shopper, "informal": Person}
+def wording(path: Path) -> Row:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+
+
+SHOPPERS: dict[str, Callable[[Row, Mapping[str, Row]], Shopper]] = {
+    "protocol": Shopper,
+    "informal": partial(Person, [wording(DEVELOPMENT)]),
+    "held-out": partial(Person, [wording(path) for path in HELD_OUT]),
+}

@@ -38,10 +38,16 @@ def rows(path: Path) -> list[Row]:
         return [json.loads(line) for line in lines if line.strip()]
 
 
-def draw(products: Mapping[str, Row], count: int, seed: int, avoid: Iterable[Row] = ()) -> list[Row]:
-    """Sessions in the protocol's mix, with targets that those in `avoid` do not have."""
+def draw(
+    products: Mapping[str, Row], count: int, seed: int, avoid: Iterable[Row] = (), *, popular: bool = False
+) -> list[Row]:
+    """Sessions in the protocol's mix, with targets that have features and that those in `avoid` do not have.
+
+    Targets are drawn evenly or, if `popular`, as often as they are rated. One may be drawn twice.
+    """
     taken = {session["ground_truth"]["parent_asin"] for session in avoid}
-    free = sorted(products.keys() - taken)
+    free = sorted(key for key in products.keys() - taken if products[key].get("features"))
+    weights = [1 + (products[key].get("rating_number") or 0) * popular for key in free]
     return [
         {
             "sample_id": f"drawn_{seed}_{number}",
@@ -49,7 +55,7 @@ def draw(products: Mapping[str, Row], count: int, seed: int, avoid: Iterable[Row
             "ground_truth": {"parent_asin": target},
             "user_profile": {},
         }
-        for number, target in enumerate(random.Random(seed).sample(free, min(count, len(free))))
+        for number, target in enumerate(random.Random(seed).choices(free, weights, k=count))
     ]
 
 
@@ -167,6 +173,11 @@ class Outcome:
     turn: int
     rank: int | None
     messages: list[str]
+
+    @property
+    def worth(self) -> float:
+        """TechnicalScore is the mean of these."""
+        return 0.5 + 0.3 / self.rank + 0.02 * (11 - self.turn) if self.rank else 0
 
 
 @dataclass(frozen=True)

@@ -61,8 +61,8 @@ def main(catalogs: tuple[Path, ...], size: int, sessions: int) -> None:
     indexing = perf_counter() - started
     first_lap = min(size, min(map(len, sources)) * len(sources))
     products = {row["parent_asin"]: row for row in _repeated(sources, first_lap)}
-    for seed, shopper in enumerate(SHOPPERS.values()):
-        play(timed, draw(products, sessions, seed), products, shopper)
+    for seed, shopper in enumerate(("protocol", "informal")):
+        play(timed, draw(products, sessions, seed), products, SHOPPERS[shopper])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         1e6 if sys.platform == "darwin" else 1e6 / 1024
     )

@@ -14,6 +14,9 @@ from ledger.spelling import covers
 from schemas.base import Shape
 from schemas.profile import LedgerFact, Profile
 
+MAX_CONVERSATION = 200
+"""The most earlier messages that a caller may give."""
+
 Reason = Literal[
     "off",
     "shadow",

@@ -11,7 +11,7 @@ from redis.exceptions import RedisError
 
 from copilot.memory.departments import phrases
 from copilot.memory.exposures import Exposure
-from copilot.memory.planner import Hint, Reason, plan
+from copilot.memory.planner import MAX_CONVERSATION, Hint, Reason, plan
 from copilot.memory.rollout import Arm, Rollout
 from ledger.ids import digest
 from ledger.table import Table
@@ -19,7 +19,6 @@ from schemas.base import Shape
 from schemas.events import MAX_TEXT, OptionalId
 from schemas.profile import Profile
 
-MAX_CONVERSATION = 200
 TIMEOUT_SECONDS = 0.1
 
 _Text = Annotated[str, Field(max_length=MAX_TEXT)]

@@ -1,7 +1,6 @@
 """The copilot's open conversations. They hold a shopper's words, so each has an end."""
 
 import asyncio
-from dataclasses import dataclass
 
 from pydantic import Field
 
@@ -13,7 +12,6 @@ from schemas.events import Id, OptionalId
 
 MOST = 1_000
 IDLE_SECONDS = 30 * 60
-_KEPT_MESSAGES = 12
 
 _Key = tuple[str | None, str]
 
@@ -34,25 +32,21 @@ class Answer(Reply):
     query_id: str = Field(description="Log it with this search's clicks and saves.")
 
 
-@dataclass(frozen=True)
-class _Open:
-    messages: list[str]
-    ending: asyncio.TimerHandle
-
-
 class Conversations:
     def __init__(self, catalog: Catalog, memory: HintService) -> None:
         self._copilot = Copilot(catalog, max_conversations=MOST)
         self._memory = memory
-        self._open: dict[_Key, _Open] = {}
-        """Longest idle first."""
+        self._open: dict[_Key, asyncio.TimerHandle] = {}
+        """What will end each one, longest idle first."""
 
     async def answer(self, turn: Turn) -> Answer:
         key = turn.shopper_id, turn.session_id
-        earlier = self._open[key].messages if key in self._open else []
-        request = HintsRequest(shopper_id=turn.shopper_id, query=turn.query, conversation=earlier)
+        earlier = self._copilot.transcript(repr(key))
+        # The exposure must say "no hint" where the copilot will use none, and an empty query gets none.
+        query = "" if earlier is None else turn.query
+        request = HintsRequest(shopper_id=turn.shopper_id, query=query, conversation=earlier)
         hints, profile = await self._memory.consult(request)
-        self._renew(key, turn.query)
+        self._renew(key)
         # On the event loop: a turn takes milliseconds, and so no erase can come amid one.
         reply = self._copilot.turn(repr(key), turn.query, profile=profile, limit=turn.limit)
         withheld = reply.withheld if profile else hints.withheld
@@ -62,14 +56,13 @@ class Conversations:
         for key in [key for key in self._open if key[0] == shopper_id]:
             self._end(key)
 
-    def _renew(self, key: _Key, message: str) -> None:
+    def _renew(self, key: _Key) -> None:
         if before := self._open.pop(key, None):
-            before.ending.cancel()
+            before.cancel()
         elif len(self._open) == MOST:
             self._end(next(iter(self._open)))
-        messages = [*(before.messages if before else ()), message][-_KEPT_MESSAGES:]
-        self._open[key] = _Open(messages, asyncio.get_running_loop().call_later(IDLE_SECONDS, self._end, key))
+        self._open[key] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._end, key)
 
     def _end(self, key: _Key) -> None:
-        self._open.pop(key).ending.cancel()
+        self._open.pop(key).cancel()
         self._copilot.end(repr(key))

@@ -25,6 +25,8 @@ def titles(reply):
         ("waterproof, and I need a jacket for women", "women jacket", ["waterproof"]),
         ("I can't find a decent jacket", "jacket", []),
         ("blak lether jakcet", "jacket", ["black leather"]),
+        ("I don't have a jacket and need one", "jacket", []),
+        ("my sister says I could do with a blk jacket, long story short", "jacket", ["blk"]),
         ("desklamp", "desk lamp", []),
     ],
 )
@@ -42,6 +44,8 @@ def test_an_opening_gives_the_product_and_the_wishes(message, product, wishes):
         "changed my mind, leather instead",
         "leather rather than hooded",
         "swap hooded for leather",
+        "leather over hooded",
+        "forget the hoodie, leather",
         "hooded isn't important any more, leather is",
         "I know I said hooded but I'd rather have leather",
         "the hood isn't a must, leather is",
@@ -129,6 +133,9 @@ def test_a_later_wish_lifts_an_exclusion():
     ("words", "budget"),
     [
         ("under $30", "up to 30"),
+        ("under fifty dollars", "up to 50"),
+        ("a hundred bucks max", "up to 100"),
+        ("no more than a thousand", "up to 1,000"),
         ("30 bucks max", "up to 30"),
         ("I don't want to pay more than 30", "up to 30"),
         ("my budget is 1,200", "up to 1,200"),
@@ -193,11 +200,10 @@ def test_what_need_not_be_so_is_neither_wanted_nor_ruled_out():
     assert (understood.wishes, understood.exclusions) == ([], [])
 
 
-def test_a_lack_that_listings_name_as_a_feature_is_a_wish():
-    features = ["no back strap", "back zip", "back pocket", "back seam", "back logo"]
+def test_a_listing_that_names_the_lack_comes_first():
+    features = ["back zip", "back pocket", "no back strap", "back seam", "back logo"]
     catalog = Catalog(Product(id=line, title="Sandals", features=[line]) for line in features)
-    reply = Copilot(catalog).turn("c", "sandals, no back strap zip")
-    assert (reply.understood.exclusions, reply.results[0].id) == ([], "no back strap")
+    assert Copilot(catalog).turn("c", "sandals, no back strap").results[0].id == "no back strap"
 
 
 def test_another_audience_replaces_the_first():
@@ -211,7 +217,7 @@ def test_a_relative_suggests_the_department():
 
 @pytest.mark.parametrize(
     ("message", "budget"),
-    [("not too expensive", "up to 43.5"), ("pricier ones", "from 43.5"), ("cheap boots", None)],
+    [("not too expensive", "up to 43.5"), ("pricier ones", "from 43.5"), ("cheap boots", "up to 95")],
 )
 def test_talk_of_price_is_relative_to_the_same_product(message, budget):
     assert after("lamp", message).understood.budget == budget
@@ -220,3 +226,23 @@ def test_talk_of_price_is_relative_to_the_same_product(message, budget):
 def test_a_shrug_keeps_the_list_when_there_is_no_other_and_a_refusal_does_not():
     assert titles(after("jacket", "dunno")) == titles(after("jacket"))
     assert titles(after("jacket", "none of these")) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "place"),
+    [
+        ("tell me more about the first one", 0),
+        ("what's the fourth one made of?", 3),
+        ("details on the last", -1),
+    ],
+)
+def test_a_question_about_a_result_gets_its_details_and_keeps_the_list(message, place):
+    shown, reply = after("lamp").results, after("lamp", message)
+    assert reply.message.startswith(shown[place].title)
+    assert f"{shown[place].price:.2f}" in reply.message
+    assert reply.results == shown
+
+
+@pytest.mark.parametrize("message", ["tell me more", "tell me more about number 40"])
+def test_a_question_about_no_known_result_is_asked_back(message):
+    assert after("lamp", message).message.startswith("Which one?")

@@ -50,6 +50,56 @@ def test_a_real_word_that_the_shop_lacks_is_not_mended_into_another(copilot):
     assert "No listing mentions “table”" in reply.message
 
 
+@pytest.mark.parametrize(
+    ("typed", "listed", "other"),
+    [
+        ("dark blue shirt", "Navy shirt", "Dark green shirt"),
+        ("shirt with a grandad collar", "Shirt, mandarin collar", "Shirt, spread collar"),
+        ("bluish shirt", "Blue shirt", "Blush shirt"),
+        ("denim pants", "Jeans", "Linen pants"),
+        ("shoes, no laces", "Slip-on shoes", "Buckled shoes"),
+        ("blue shirt", "Blue and white shirt", "White and blue shirt"),
+    ],
+)
+def test_the_listing_that_means_what_was_typed_comes_first(typed, listed, other):
+    assert shop(other, listed).turn("c", typed).results[0].title == listed
+
+
+def test_a_product_that_only_mentions_the_one_asked_for_does_not_fill_the_list():
+    charger = Product(id="charger", title="Charger", features=["Works through a phone case"])
+    copilot = Copilot(Catalog([charger, Product(id="case", title="Phone case")]))
+    assert ids(copilot.turn("c", "phone case")) == ["case"]
+    assert ids(copilot.turn("c", "none of these")) == []
+
+
+def test_a_colours_shorthand_is_no_new_product_though_a_category_has_it():
+    shirts = [
+        Product(id=colour, title=f"{colour} shirt", categories=["Shirts"]) for colour in ("Red", "Black")
+    ]
+    others = [Product(id="hat", title="Black hat"), Product(id="odd", title="Socks", categories=["AB-BLK"])]
+    copilot = Copilot(Catalog([*shirts, *others]))
+    copilot.turn("c", "shirt")
+    assert ids(copilot.turn("c", "blk")) == ["Black", "Red"]
+
+
+@pytest.mark.parametrize("line", ["No need to change after the gym", "Forget about ironing for good"])
+def test_a_line_pasted_from_a_listing_is_a_wish_whatever_its_words(line):
+    copilot = Copilot(
+        Catalog(Product(id=text, title="Red shirt", features=[text]) for text in ("Soft", line))
+    )
+    copilot.turn("c", "shirt, red")
+    reply = copilot.turn("c", line)
+    assert (ids(reply)[0], reply.understood.overridden, reply.understood.exclusions) == (line, [], [])
+
+
+def test_a_product_that_was_passed_over_still_beats_one_without_the_wish():
+    copilot = Copilot(
+        Catalog([Product(id="seen", title="Red shirt"), Product(id="other", title="Blue shirt")])
+    )
+    assert ids(copilot.turn("c", "shirt", limit=1)) == ["seen"]
+    assert ids(copilot.turn("c", "red", limit=1)) == ["seen"]
+
+
 def test_words_side_by_side_beat_the_same_words_apart():
     copilot = shop("Shirt with a long hem and short sleeves", "Shirt with a short hem and long sleeves")
     assert ids(copilot.turn("c", "shirt, long sleeves")) == ["1", "0"]
@@ -65,7 +115,7 @@ def test_what_was_turned_down_comes_back_only_under_other_wishes(copilot):
     first = ids(copilot.turn("c", "phone case"))
     second = ids(copilot.turn("c", "none of these"))
     assert (len(first), len(second), len({*first, *second})) == (10, 8, 18)
-    assert "That was everything" in copilot.turn("c", "no").message
+    assert "That was everything" in copilot.turn("c", "not these").message
     assert set(ids(copilot.turn("c", "red"))) & set(first)
 
 

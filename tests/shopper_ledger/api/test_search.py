@@ -54,6 +54,20 @@ async def test_memory_reorders_the_shoppers_results_and_not_a_guests(shop):
     assert {result["id"] for result in mine["results"]} == {result["id"] for result in guests["results"]}
 
 
+@pytest.mark.parametrize(
+    ("earlier", "has_hint"),
+    [(["black"] * 15, True), (["it's for my niece", *["black"] * 15], False), (["black " * 600] * 3, False)],
+)
+async def test_exposure_has_a_hint_only_where_the_copilot_may_use_one(start, table, typed, earlier, has_hint):
+    await typed("u1", IPHONE)
+    exposures = []
+    memory = HintService(table, Rollout.parse("on"), exposures.append, timeout=30)
+    api = await start(memory=memory, catalog=Catalog.sample())
+    for message in (*earlier, "phone case"):
+        answer = await search(api, message)
+    assert exposures[-1].has_hint == bool(answer["remembered"]) == has_hint
+
+
 async def test_search_without_redis_is_plain_and_says_so(start):
     with redis_server() as url:
         pass

@@ -1,0 +1,106 @@
+"""Measures how well each candidate's listing says what the shopper has said."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from copilot import thesaurus
+from copilot.catalog import FEATURES, Catalog, Rows
+from copilot.clause import Clause
+from copilot.listings import Column, Places
+from copilot.retrieval import denials
+from copilot.tuning import Tuning
+from copilot.vocabulary import ATTRIBUTE_OF, VALUES, terms
+
+# By field: category, title, features, description.
+_AS_PRODUCT = np.array([1.0, 0.75, 0.35, 0.25])
+_AS_WISH = np.array([1.0, 1.0, 0.9, 0.75])
+_AS_LEAD = np.array([0.5, 0.5, 1.0, 0.3])
+_MAIN = {"color": 1.0, "material": 0.3}
+_REPEATED = 0.3
+_LONGEST_LINE = 5
+
+
+class _Mentions(NamedTuple):
+    """Where listings say a typed term, in any of its senses, and what each mention is worth."""
+
+    starts: Places
+    ends: Places
+    credits: Column
+
+
+class Evidence:
+    """Each column has one entry for each of `rows`."""
+
+    def __init__(self, rows: Rows, clauses: Iterable[Clause], catalog: Catalog, tuning: Tuning) -> None:
+        self._listings = listings = catalog.listings(rows)
+        self._synonym = tuning.synonym
+        self._mentions: dict[Clause, dict[str, _Mentions]] = {}
+        asked_for = np.zeros(len(listings.tokens), bool)
+        for clause in clauses:
+            found = {term: [(rows[:0], rows[:0], np.zeros(0))] for term in clause.terms}
+            for typed, listed, kind in clause.senses(catalog):
+                starts = listings.find(listed)
+                if kind != "kindred":
+                    asked_for[starts[:, None] + np.arange(len(listed))] = True
+                for term in typed:
+                    found[term].append(
+                        (starts, starts + len(listed), np.full(len(starts), tuning.credit(kind)))
+                    )
+            self._mentions[clause] = {
+                term: _Mentions(*map(np.concatenate, zip(*parts, strict=True)))
+                for term, parts in found.items()
+            }
+        self._focus = listings.share_of_line(asked_for)
+
+    def named(self, product: Clause, term: str) -> Column:
+        """How surely each listing is what the term names."""
+        mentions = self._mentions[product][term]
+        return self._best(mentions, _AS_PRODUCT[self._listings.fields[mentions.starts]])
+
+    def met(self, wish: Clause) -> Column:
+        """The share of the wish that each listing has. A kindred word counts half."""
+        found = (self._best(mentions, 1.0) for mentions in self._mentions[wish].values())
+        shares = [(best > 0) * np.where(best >= self._synonym, 1, 0.5) for best in found]
+        return np.asarray(np.mean(shares, axis=0))
+
+    def signals(self, wish: Clause, counted: set[str]) -> Iterator[tuple[str, Column]]:
+        """What the wish adds to the signals that `Tuning` weighs. `counted` are terms of earlier wishes."""
+        listings, mentions = self._listings, self._mentions[wish]
+        for term, own in mentions.items():
+            fields, early = listings.fields[own.starts], 1 / (1 + listings.depths[own.starts] / 4)
+            yield "words", self._best(own, _AS_WISH[fields]) * (_REPEATED if term in counted else 1)
+            yield "lead", self._best(own, _AS_LEAD[fields] * early) / len(mentions)
+            focus = self._focus[listings.lines[own.starts]] * (fields == FEATURES)
+            yield "focus", self._best(own, focus * early) / len(mentions)
+            if (attribute := ATTRIBUTE_OF.get(term, "")) in _MAIN and term not in counted:
+                first = listings.first(terms(VALUES[attribute]))[listings.owners[own.starts]]
+                yield "main", _MAIN[attribute] * self._best(own, (own.starts <= first).astype(float))
+        yield "complete", self.met(wish) ** 2
+        for one, other in dict.fromkeys(pairwise(wish.terms)):
+            yield "phrase", self._followed(mentions[one], mentions[other])
+        yield (
+            "whole",
+            listings.best(listings.find_line(wish.terms)) * (min(len(wish.terms), _LONGEST_LINE) - 1),
+        )
+
+    def lacking(self, unwanted: Clause) -> Column:
+        """Whether each listing says that it has none of this: "no lining", or "slip on" for no laces."""
+        sayings = (
+            sense.listed
+            for negator in ("no", "not", "without")
+            for sense in thesaurus.senses((negator, *unwanted.words))
+            if negator in sense.typed and sense.kind == "synonym"
+        )
+        found = map(self._listings.find, (*denials(unwanted.terms), *sayings))
+        return self._listings.best(np.concatenate(list(found)))
+
+    def _best(self, mentions: _Mentions, weights: Column | float) -> Column:
+        return self._listings.best(mentions.starts, mentions.credits * weights)
+
+    def _followed(self, first: _Mentions, second: _Mentions) -> Column:
+        after = np.zeros(len(self._listings.tokens))
+        np.maximum.at(after, second.starts, second.credits)
+        return self._listings.best(first.starts, np.minimum(first.credits, after[first.ends]))

@@ -1,0 +1,91 @@
+"""Cuts a message into spans by the tagger's roles, which it corrects by what the catalog says."""
+
+import math
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from copilot import thesaurus, vocabulary
+from copilot.catalog import Catalog
+from copilot.spelling import in_talk
+from copilot.tagger import ROLES, UNKNOWN, Matrix, tagger
+from copilot.vocabulary import NEGATORS, term
+
+WANTED = ("product", "wish", "must", "nice")
+_STANCES = ("talk", "wanted", "old", "not", "attribute")
+_OF_STANCE = np.array([[("wanted" if role in WANTED else role) == one for one in _STANCES] for role in ROLES])
+
+
+class Span(NamedTuple):
+    words: list[str]
+    stance: str
+    """Talk, wanted, old, not or attribute."""
+    chances: dict[str, float]
+    """Of each role."""
+
+
+def tagged(
+    words: list[str], runs: list[range], wished: list[bool], catalog: Catalog
+) -> tuple[list[Span], dict[str, float]]:
+    """The spans, and the chance of each act. `runs` are the stretches of `words` between punctuation."""
+    tags = tagger().tag(words, wished)
+    stances = _stances(tags.roles)
+    pasted: list[int] = []
+    for run in runs:
+        content = [at for at in run if term(words[at])]
+        # In "long sleeves rather than striped", only filler parts the new wish from the old.
+        takes_back = any(wished[at] and stances[at] == "old" for at in content)
+        if not takes_back and _is_pasted([words[at] for at in content], [stances[at] for at in content], catalog):
+            pasted += range(content[0], content[-1] + 1)
+    if pasted:
+        hidden = set(pasted)
+        tags = tagger().tag([UNKNOWN if at in hidden else word for at, word in enumerate(words)], wished)
+        tags.roles[pasted] = [role == "wish" for role in ROLES]
+        stances = _stances(tags.roles)
+    for run in runs:
+        for pair in pairwise(run):
+            talk, other = sorted(pair, key=lambda at: stances[at] != "talk")
+            is_cut = stances[talk] == "talk" and stances[other] not in ("talk", "attribute")
+            if is_cut and _belong_together(words[pair[0]], words[pair[1]], words[talk], catalog):
+                tags.roles[talk] = tags.roles[other]
+    return list(_spans(words, tags.roles)), tags.acts
+
+
+def _stances(chances: Matrix) -> list[str]:
+    return [_STANCES[best] for best in (chances @ _OF_STANCE).argmax(axis=1)]
+
+
+def _is_pasted(content: list[str], stances: list[str], catalog: Catalog) -> bool:
+    """Whether words that seem partly talk are a listing's own: "ready for the beach", "no need to iron"."""
+    if len(set(stances)) < 2 and "talk" not in stances:
+        return False
+    # One listing that boasts "no leather" does not make that a wish for leather.
+    if content[0] in NEGATORS and set(stances[1:]) <= {"not"}:
+        return False
+    terms = vocabulary.terms(content)
+    rows = catalog.saying(terms)
+    if len(terms) > 2:
+        return bool(len(rows))
+    return len(catalog.listings(rows).find_line(terms)) / len(catalog) > math.prod(map(in_talk, content))
+
+
+def _belong_together(first: str, second: str, doubtful: str, catalog: Catalog) -> bool:
+    """Whether a word that seems talk is half of a name: "long" in "long sleeves", "up" in "button up"."""
+    terms = vocabulary.terms([first, second])
+    if len(terms) < 2 or doubtful in NEGATORS:
+        return False
+    if any(len(sense.typed) == 2 for sense in thesaurus.senses((first, second))):
+        return True
+    return len(catalog.saying(terms)) / len(catalog) > max(in_talk(doubtful), 0.002)
+
+
+def _spans(words: list[str], chances: Matrix) -> Iterator[Span]:
+    """Punctuation ends a span, but not the colon of "pattern: floral"."""
+    stances = _stances(chances)
+    for stance, group in groupby(range(len(words)), lambda at: words[at] not in ",.?$" and stances[at]):
+        if stance:
+            places = list(group)
+            means = dict(zip(ROLES, chances[places].mean(axis=0).tolist(), strict=True))
+            yield Span([words[at] for at in places], stance, means)

@@ -1,0 +1,1 @@
+"""Trains the message tagger: `python -m copilot.training`. Needs the `train` extra."""
