@@ -26,6 +26,8 @@ class Conversation:
     wishes: Wishes = field(default_factory=Wishes)
     exclusions: list[Clause] = field(default_factory=list)
     budget: Budget | None = None
+    unknown: list[str] = field(default_factory=list)
+    """What the latest message wants and no listing has. Kept for as long as nothing else is wanted."""
     mode: Mode = "browsing"
     turn: int = 0
     opened: int = 1
@@ -49,6 +51,10 @@ class Conversation:
         return head_of(self.product)
 
     @property
+    def is_blank(self) -> bool:
+        return not (self.product.terms or self.wishes)
+
+    @property
     def overridden(self) -> list[str]:
         return self.wishes.overridden
 
@@ -62,6 +68,8 @@ class Conversation:
         self._take_back(heard, wishes, catalog)
         self._add(heard, wishes)
         self._take_budget(heard, catalog, new_product=self.product.terms != before[0])
+        if heard.unknown or not self.is_blank or "restart" in heard.acts:
+            self.unknown = heard.unknown
 
         changed_mind = len(self.overridden) > overridden or heard.changes_mind
         same = before == self._wants()

@@ -87,15 +87,25 @@ class Evidence:
         )
 
     def lacking(self, unwanted: Clause) -> Column:
-        """Whether each listing says that it has none of this: "no lining", or "slip on" for no laces."""
-        sayings = (
+        """1 if a listing says that it has none: "no lining", or "slip on" for no laces.
+
+        -1 if it has a synonym, such as "checked" for no plaid. That is too unsure to filter by.
+        """
+        denied = (
             sense.listed
             for negator in ("no", "not", "without")
             for sense in thesaurus.senses((negator, *unwanted.words))
             if negator in sense.typed and sense.kind == "synonym"
         )
-        found = map(self._listings.find, (*denials(unwanted.terms), *sayings))
-        return self._listings.best(np.concatenate(list(found)))
+        synonyms = (
+            sense.listed
+            for sense in thesaurus.senses(unwanted.words)
+            if sense.kind == "synonym" and sense.typed == set(unwanted.terms)
+        )
+        return np.where(self._says((*denials(unwanted.terms), *denied)), 1.0, -1.0 * self._says(synonyms))
+
+    def _says(self, phrases: Iterable[tuple[str, ...]]) -> Column:
+        return self._listings.best(np.concatenate([np.zeros(0, np.intp), *map(self._listings.find, phrases)]))
 
     def _best(self, mentions: _Mentions, weights: Column | float) -> Column:
         return self._listings.best(mentions.starts, mentions.credits * weights)

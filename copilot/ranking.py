@@ -66,8 +66,6 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     signals: defaultdict[str, Column] = defaultdict(lambda: np.zeros(len(rows)))
     signals["agreement"] = candidates.agreement
     signals["popularity"] = catalog.popularity[rows]
-    if wishes:
-        signals["typical"] = catalog.typicality[rows] / len(wishes) ** 2
     signals["seen"] -= np.isin(rows, list(state.seen))
     if state.budget:
         prices, near = catalog.prices[rows], state.budget.near
@@ -82,6 +80,9 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
         for signal, found in evidence.signals(wish.clause, counted):
             signals[signal] += _STRENGTH[wish.strength] * found
         counted.update(wish.terms)
+    met = {str(wish.clause): evidence.met(wish.clause) for wish in wishes}
+    if met:
+        signals["typical"] = catalog.typicality[rows] * np.prod(list(met.values()), axis=0) / len(met) ** 2
     for clause in state.exclusions:
         signals["lack"] += evidence.lacking(clause)
 
@@ -90,12 +91,14 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     if state.head and any(state.head in sense.typed for sense in state.product.senses(catalog)):
         # A list of blue cases is not filled up with blue jeans, nor with a charger that fits in a case.
         is_kind = named[state.head] > (_MENTIONED if len(products_named(state.product, catalog)) else 0)
-        order = order[(is_kind | (scores >= scores[is_kind].max(initial=-np.inf)))[order] & is_kind.any()]
+        # But shoppers and shops name things differently: a "plant pot" is sold as a planter.
+        far_better = scores > scores[is_kind].max(initial=-np.inf) + tuning.other_kind
+        order = order[(is_kind | far_better)[order] & is_kind.any()]
     return Ranking(
         rows=rows[order],
         scores=scores[order],
         product=(sum(named.values(), np.zeros(len(rows))) / max(len(named), 1))[order],
-        wishes={str(wish.clause): evidence.met(wish.clause)[order] for wish in wishes},
+        wishes={wish: share[order] for wish, share in met.items()},
         price=signals["price"][order],
         signals={signal: found[order] for signal, found in signals.items()},
     )

@@ -80,7 +80,7 @@ class Copilot:
             ranking = self._ranking(state)
         facts, withheld = _hints(profile, message, state)
         # Best sellers are no answer to a search for something that the shop does not have.
-        lost = bool(heard.unknown) and not (state.product.terms or state.wishes)
+        lost = bool(state.unknown) and state.is_blank
         places, used = recall.first(0 if lost else limit, ranking, facts, catalog)
         results = [self._result(ranking, state, place, now, used) for now, place in enumerate(places)]
 
@@ -98,7 +98,7 @@ class Copilot:
             overridden=state.overridden,
         )
         sentences = [
-            f"No listing mentions “{' '.join(heard.unknown[:5])}”." if heard.unknown else "",
+            f"No listing mentions “{' '.join(state.unknown[:5])}”." if state.unknown else "",
             "Try other words." if lost else _summary(understood, state, found=bool(results)),
             *map(_credit, used),
             question.text if question else "",

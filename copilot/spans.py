@@ -10,10 +10,9 @@ import numpy as np
 from copilot import thesaurus, vocabulary
 from copilot.catalog import Catalog
 from copilot.spelling import in_talk
-from copilot.tagger import ROLES, UNKNOWN, Matrix, tagger
+from copilot.tagger import ROLES, UNKNOWN, WANTED, Matrix, tagger
 from copilot.vocabulary import NEGATORS, term
 
-WANTED = ("product", "wish", "must", "nice")
 _STANCES = ("talk", "wanted", "old", "not", "attribute")
 _OF_STANCE = np.array([[("wanted" if role in WANTED else role) == one for one in _STANCES] for role in ROLES])
 
@@ -33,11 +32,15 @@ def tagged(
     tags = tagger().tag(words, wished)
     stances = _stances(tags.roles)
     pasted: list[int] = []
+    # "Next" turns the page, though a brand has that name.
+    is_reply = max(tags.acts[act] for act in ("shrug", "reject", "accept")) > 0.5
     for run in runs:
         content = [at for at in run if term(words[at])]
         # In "long sleeves rather than striped", only filler parts the new wish from the old.
         takes_back = any(wished[at] and stances[at] == "old" for at in content)
-        if not takes_back and _is_pasted([words[at] for at in content], [stances[at] for at in content], catalog):
+        if takes_back or (is_reply and len(content) == 1):
+            continue
+        if _is_pasted([words[at] for at in content], [stances[at] for at in content], catalog):
             pasted += range(content[0], content[-1] + 1)
     if pasted:
         hidden = set(pasted)

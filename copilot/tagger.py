@@ -16,7 +16,8 @@ from safetensors import safe_open
 Matrix = NDArray[np.float32]
 
 WEIGHTS = Path(__file__).with_name("words") / "tagger.safetensors"
-ROLES = ("talk", "product", "wish", "must", "nice", "old", "not", "attribute")
+WANTED = ("product", "wish", "must", "nice")
+ROLES = ("talk", *WANTED, "old", "not", "attribute")
 ACTS = (
     *("also", "swap", "swap first", "swap that", "hesitate", "product", "restart"),
     *("shrug", "reject", "accept", "details", "cheaper", "dearer"),

@@ -7,7 +7,7 @@ from copilot.thesaurus import Kind
 
 @dataclass(frozen=True)
 class Tuning:
-    """Ranking weights are log odds, rounded from `python -m benchmarks.copilot.fit`."""
+    """Ranking weights are log odds, set near those of `python -m benchmarks.copilot.fit`."""
 
     routes: tuple[float, ...] = (1.0, 0.3, 4.0)
     """The product's weight against the wishes: balanced, preference-heavy and category-heavy."""
@@ -15,7 +15,8 @@ class Tuning:
     kindred: float = 0.5
 
     category: float = 7.0
-    audience: float = 6.0
+    audience: float = 10.0
+    """More than the fit, so that it outweighs a wish."""
     words: float = 2.2
     """For each word of a wish."""
     complete: float = 1.4
@@ -31,14 +32,16 @@ class Tuning:
     main: float = 1.9
     """For being the first colour that a listing names: "blue and white" is blue."""
     lack: float = 2.4
-    """For saying that it lacks what was ruled out."""
+    """For saying that it lacks what was ruled out, and against saying that in other words."""
     agreement: float = 0.8
     price: float = 4.0
-    seen: float = 4.0
+    seen: float = 3.4
     """Against a product that was passed over. Less than the fit, so that it never outweighs a wish."""
-    typical: float = 3.0
-    """While wishes are few, for a product with common features. An unusual one is found by asking."""
+    typical: float = 5.0
+    """While wishes are few, for meeting them with common features. An unusual product is found by asking."""
     popularity: float = 1.0
+    other_kind: float = 5.0
+    """How far another kind of product must lead the best of the kind asked for, to be shown at all."""
 
     open_question: float = 0.8
     """How often "anything else?" gets an answer. It is a fifth more once the shopper has had a wish."""

@@ -8,11 +8,12 @@ from copilot import vocabulary
 from copilot.budget import Budget, take_budget
 from copilot.catalog import Catalog
 from copilot.clause import Clause
-from copilot.spans import WANTED, Span, tagged
+from copilot.spans import Span, tagged
+from copilot.tagger import WANTED
 from copilot.vocabulary import ATTRIBUTE_NAMES, BROAD, PLACES, term
 
 _CHANGES = ("swap", "swap first", "swap that")
-_SURE, _LIKELY, _POSSIBLE = 0.7, 0.5, 0.15
+_SURE, _LIKELY = 0.7, 0.5
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Utterance:
     """The tagger's likely acts. What may or may not be a change of mind is "hesitate"."""
     budget: Budget | None = None
     unknown: list[str] = field(default_factory=list)
-    """Wanted words that no listing has."""
+    """Wanted words that no listing has, as they were typed."""
     is_bare: bool = False
     """Whether it is one wanted clause and nothing else."""
     place: int | None = None
@@ -55,9 +56,12 @@ def read(
     budget, text = take_budget(vocabulary.fold(message), asked=asked == "budget")
     heard, runs = Utterance(budget=budget), []
     words: list[str] = []
+    as_typed: dict[str, str] = {}
     for typed, mark in vocabulary.marked(text):
+        meant = [(word, one) for one in typed for word in catalog.speller.mend(one)]
+        as_typed.update(meant)
         # Split again, for the pairs that mending has made: "t shrit".
-        mended = vocabulary.words(" ".join(word for one in typed for word in catalog.speller.mend(one)))
+        mended = vocabulary.words(" ".join(word for word, _ in meant))
         runs.append(range(len(words), len(words) + len(mended)))
         words += [*mended, *mark]
     if not words:
@@ -66,21 +70,22 @@ def read(
     spans, acts = tagged(words, runs, [term(word) in wished for word in words], catalog)
     for span in spans:
         _note(heard, span, catalog)
-    heard.acts = _likely(acts, specific=bool(heard.wanted or heard.withdrawn or heard.waived))
+    heard.unknown = list(dict.fromkeys(as_typed.get(word, word) for word in heard.unknown))
+    heard.acts = _likely(acts, named=bool(heard.withdrawn or heard.waived))
     heard.is_bare = len(heard.wanted) == len(spans) == 1
     if "details" in heard.acts:
         heard.place = next((PLACES[word] - 1 for word in words if word in PLACES), None)
     return heard
 
 
-def _likely(chances: dict[str, float], *, specific: bool) -> set[str]:
-    """Losing wishes takes more evidence: "not what I meant", which names none, may only turn a list down."""
+def _likely(chances: dict[str, float], *, named: bool) -> set[str]:
+    """It takes more evidence to lose a wish that is not `named`: "not what I meant" may be about the list."""
     acts = {act for act, chance in chances.items() if chance > (_SURE if act == "restart" else _LIKELY)}
     acts.difference_update(_CHANGES)
     change = sum(chances[act] for act in _CHANGES)
-    if change > (_LIKELY if specific else _SURE):
+    if change > (_LIKELY if named else _SURE):
         acts.add(max(_CHANGES, key=chances.__getitem__))
-    elif change > _POSSIBLE:
+    elif change > _LIKELY:
         acts.add("hesitate")
     return acts
 

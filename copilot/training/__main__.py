@@ -1,7 +1,11 @@
-"""Trains the message tagger, and replaces the weights that the copilot uses."""
+"""Trains the message tagger, and replaces the weights that the copilot uses.
+
+QUERIES has one search a line, as typed into a plain search box. Every tenth is held out.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TextIO
 
 import click
 import numpy as np
@@ -12,8 +16,9 @@ from tokenizers import Tokenizer
 
 from copilot import thesaurus
 from copilot.spelling import everyday
-from copilot.tagger import UNKNOWN, WEIGHTS, Matrix
+from copilot.tagger import ROLES, UNKNOWN, WANTED, WEIGHTS, Matrix, Tagger
 from copilot.training.examples import Examples
+from copilot.training.material import Material, keywords
 from copilot.training.network import Network
 
 _SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
@@ -32,19 +37,28 @@ def _vectors(words: Sequence[str]) -> Matrix:
 
 
 @click.command(help=__doc__)
-@click.option("--steps", type=click.IntRange(10), default=16_000, show_default=True)
+@click.argument("queries", type=click.File(encoding="utf-8-sig"))
+@click.option("--steps", type=click.IntRange(10), default=28_000, show_default=True)
 @click.option("--seed", default=1, show_default=True)
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS)
-def main(steps: int, seed: int, out: Path) -> None:
+def main(queries: TextIO, steps: int, seed: int, out: Path) -> None:
     torch.manual_seed(seed)
     common = sorted(everyday(), key=everyday().__getitem__, reverse=True)[:_EVERYDAY]
-    examples = Examples(common, seed)
-    words = sorted({UNKNOWN, *common, *examples.talk, *examples.filling, *thesaurus.WORDS})
+    lines = queries.read().splitlines()
+    held_out = list(keywords(lines[::10]))
+    if len(held_out) < 2:
+        raise click.BadParameter("It has too few searches.", param_hint="QUERIES")
+    material = Material(common, (line for number, line in enumerate(lines) if number % 10))
+    words = sorted({UNKNOWN, *common, *material.words, *thesaurus.WORDS})
     network = Network(words, _vectors(words))
-    with click.progressbar(network.fit(examples, steps), steps) as progress:
+    with click.progressbar(network.fit(Examples(material, seed), steps), steps) as progress:
         losses = list(progress)
-    network.save(out, examples.talk)
+    network.save(out, material.talk)
     click.echo(f"The last steps had a loss of {np.mean(losses[-200:]):.3f}. Wrote {out}.")
+    tagger = Tagger(out)
+    roles = (tagger.tag(query, [False] * len(query)).roles.argmax(axis=1) for query in held_out)
+    whole = np.mean([all(ROLES[role] in WANTED for role in query) for query in roles])
+    click.echo(f"It takes every word for wanted in {whole:.1%} of {len(held_out):,} held-out searches.")
 
 
 if __name__ == "__main__":

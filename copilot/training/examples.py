@@ -1,21 +1,17 @@
-"""Makes tagged messages from the sentences and fillers beside this file, as people would mangle them."""
+"""Makes tagged messages by filling the slots of sentences, and mangles them as people would."""
 
 import random
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
-from copilot import thesaurus, vocabulary
-from copilot.budget import take_budget
-from copilot.tagger import ACTS, UNKNOWN, spelled
+from copilot import vocabulary
+from copilot.tagger import ACTS, UNKNOWN
+from copilot.training.material import Material, tokens
 
-_HERE = Path(__file__).parent
-_SLOT = re.compile(r"\{(\w+)\}")
 # How often each section makes a message, and those that may come before it in the same one.
 _SECTIONS = {
+    "query": (14, ["chat"]),
     "open": (20, ["chat"]),
     "wish": (26, ["chat", "reject", "shrug", "open", "open", "wish", "refuse", "budget"]),
     "also": (2, ["chat"]),
@@ -38,11 +34,7 @@ _SECTIONS = {
 _WANTED = ("wish", "must", "nice")
 _JOINS = (",", ",", ",", ";", ".", "and", "and", "&", "plus", "also", ", also", ", and", "as well as", "n")
 # How often the words of a slot are ones that the shopper has already asked for.
-_WISHED = {"old": 0.85, "not": 0.15, "attribute": 0.0}
-
-
-Sentence = list[list[str] | str]
-"""Words, and the names of the slots between them."""
+_WISHED = {"old": 0.92, "not": 0.15, "attribute": 0.0}
 
 
 class Word(NamedTuple):
@@ -57,53 +49,13 @@ class Example:
     acts: frozenset[str]
 
 
-def _lines(path: Path) -> list[str]:
-    return [line for line in path.read_text(encoding="utf-8").splitlines() if line and line[0] != "#"]
-
-
-def _words(text: str) -> list[str]:
-    _, rest = take_budget(vocabulary.fold(text), asked=False)
-    return [spelled(word) for words, mark in vocabulary.marked(rest) for word in (*words, *mark)]
-
-
 class Examples:
-    def __init__(self, common: Iterable[str], seed: int) -> None:
+    """An endless stream."""
+
+    def __init__(self, material: Material, seed: int) -> None:
+        self._material = material
         self._random = random.Random(seed)
-        self._sentences: defaultdict[str, list[Sentence]] = defaultdict(list)
-        self._bare: defaultdict[str, list[Sentence]] = defaultdict(list)
-        for path in sorted((_HERE / "sentences").glob("*.txt")):
-            for line in _lines(path):
-                if line[0] == "[":
-                    name = line.strip("[]")
-                else:
-                    parts = [part if at % 2 else _words(part) for at, part in enumerate(_SLOT.split(line))]
-                    self._sentences[name].append(parts)
-                    self._bare[name] += [parts] * (path.stem == "short")
-        self._fillers = {path.stem: list(map(_words, _lines(path))) for path in _HERE.glob("fillers/*.txt")}
-        self._fillers["short"] = [words for words in self._fillers["wishes"] if len(words) <= 2]
-        self._fillers["attributes"] = [*map(list, vocabulary.ATTRIBUTE_NAMES), ["feature"], ["other"]]
-        for saying, listed in thesaurus.entries():
-            if not {*saying} & {*vocabulary.NEGATORS}:
-                is_audience = vocabulary.AUDIENCES.issuperset(vocabulary.terms(listed))
-                sayings = self._fillers.setdefault("audiences" if is_audience else "sayings", [])
-                sayings += [list(map(spelled, words)) for words in (saying, listed)]
-        self._joins = list(map(_words, _JOINS))
-        sentences = (sentence for section in self._sentences.values() for sentence in section)
-        self.talk = {word for parts in sentences for words in parts[::2] for word in words}
-        # Any word may be what a shop sells, unless it is common in talk.
-        counts = Counter(
-            word
-            for section in self._sentences.values()
-            for parts in section
-            for words in parts[::2]
-            for word in words
-        )
-        self._fillers["any"] = [
-            [word]
-            for word in sorted({*common, *self.talk} - vocabulary.FILLER)
-            if counts[word] < 3 and word.isalpha()
-        ]
-        self.filling = {word for fillers in self._fillers.values() for words in fillers for word in words}
+        self._joins = list(map(tokens, _JOINS))
 
     def __iter__(self) -> Iterator[Example]:
         names, shares = list(_SECTIONS), [share for share, _ in _SECTIONS.values()]
@@ -122,11 +74,14 @@ class Examples:
         return self._random.random() < chance
 
     def _pick(self, fillers: str) -> list[str]:
-        return self._random.choice(self._fillers[fillers])
+        return self._random.choice(self._material.fillers[fillers])
 
     def _sentence(self, section: str) -> list[Word]:
+        if section == "query":
+            return self._marked(self._pick("queries"), "product")
         words = []
-        for part in self._random.choice((self._bare if self._chance(0.15) else self._sentences)[section]):
+        sentences = self._material.bare if self._chance(0.15) else self._material.sentences
+        for part in self._random.choice(sentences[section]):
             if isinstance(part, list):
                 words += [Word(word, "talk", self._chance(0.005)) for word in part]
                 continue
@@ -165,6 +120,8 @@ class Examples:
         return [Word(word, role, self._chance(0.92 if wished else 0.06)) for word in filler]
 
     def _product(self) -> list[str]:
+        if self._chance(0.2):
+            return self._pick("queries")
         words = self._pick("products")
         if self._chance(0.3):
             words = words[-1:] if self._chance(0.7) else self._pick("any" if self._chance(0.5) else "sayings")
@@ -186,6 +143,8 @@ class Examples:
     def _wish(self) -> list[str]:
         if self._chance(0.03):
             return self._random.choice((self._code(), ["size", "0"], ["0", *self._pick("short")]))
+        if self._chance(0.04):
+            return self._pick("queries")[-3:]
         if self._chance(0.08):
             line = self._pick("lines")
             return line[: self._random.randint(3, 30)]
@@ -212,5 +171,9 @@ class Examples:
             words = [word for word in words if word.text not in ",.?:"]
         elif self._chance(0.3) and words and words[-1].text[0].isalnum():
             words = [*words, Word(".", "talk")]
-        kept = [word for word in words if word.text not in vocabulary.FILLER or not self._chance(0.03)]
-        return [word._replace(text=UNKNOWN) if self._chance(0.04) else word for word in kept]
+        kept = [word for word in words if word.text not in vocabulary.FILLER or not self._chance(0.02)]
+        # Seldom in talk: "* that, blue" must not teach that "that, blue" is a change of mind.
+        hidden = (self._chance(0.012 if word.role == "talk" else 0.04) for word in kept)
+        return [
+            word._replace(text=UNKNOWN) if hide else word for word, hide in zip(kept, hidden, strict=True)
+        ]

@@ -12,7 +12,7 @@ from safetensors.numpy import save
 from torch import nn
 from torch.nn import functional
 
-from copilot.tagger import ACTS, LAYERS, ROLES, Matrix
+from copilot.tagger import ACTS, LAYERS, ROLES, UNKNOWN, Matrix
 from copilot.training.examples import Example, Examples
 
 _HIDDEN, _BATCH, _RATE, _DROPOUT = 96, 64, 4e-3, 0.25
@@ -31,7 +31,10 @@ class Network(nn.Module):  # type: ignore[misc]
 
     def forward(self, batch: Sequence[Example]) -> tuple[Any, Any]:
         """The log odds of each word's roles and of each message's acts. The messages are of one length."""
-        numbers = torch.tensor([[self._numbers[word.text] for word in one.words] for one in batch])
+        unknown = self._numbers[UNKNOWN]
+        numbers = torch.tensor(
+            [[self._numbers.get(word.text, unknown) for word in one.words] for one in batch]
+        )
         wished = torch.tensor([[[float(word.wished)] for word in one.words] for one in batch])
         learned = functional.dropout1d(self.learned(numbers), _DROPOUT, self.training)
         vectors = functional.dropout(self._given[numbers] + learned, _DROPOUT, self.training)

@@ -50,6 +50,23 @@ def test_a_real_word_that_the_shop_lacks_is_not_mended_into_another(copilot):
     assert "No listing mentions “table”" in reply.message
 
 
+def test_what_the_shop_lacks_is_named_as_typed_until_something_else_is_wanted(copilot):
+    for message in ("I want a shaver", "under $200", "none of these"):
+        reply = copilot.turn("c", message)
+        assert (reply.message, reply.results) == ("No listing mentions “shaver”. Try other words.", [])
+    assert copilot.turn("c", "a lamp").message.startswith("Best matches")
+
+
+@pytest.mark.parametrize(
+    "query", ["2 way radios long range", "back posture corrector", "5 minute whitening gel"]
+)
+def test_every_word_of_a_plain_search_counts(query):
+    understood = shop(", ".join(query.split()), "Lamp").turn("c", query).understood
+    assert sorted(" ".join([understood.product, *understood.wishes]).split()) == sorted(
+        set(query.split()) - {"way"}
+    )
+
+
 @pytest.mark.parametrize(
     ("typed", "listed", "other"),
     [
@@ -58,6 +75,7 @@ def test_a_real_word_that_the_shop_lacks_is_not_mended_into_another(copilot):
         ("bluish shirt", "Blue shirt", "Blush shirt"),
         ("denim pants", "Jeans", "Linen pants"),
         ("shoes, no laces", "Slip-on shoes", "Buckled shoes"),
+        ("shirt, no plaid", "Striped shirt", "Checked shirt"),
         ("blue shirt", "Blue and white shirt", "White and blue shirt"),
     ],
 )
@@ -70,6 +88,12 @@ def test_a_product_that_only_mentions_the_one_asked_for_does_not_fill_the_list()
     copilot = Copilot(Catalog([charger, Product(id="case", title="Phone case")]))
     assert ids(copilot.turn("c", "phone case")) == ["case"]
     assert ids(copilot.turn("c", "none of these")) == []
+
+
+def test_another_kind_of_product_is_shown_only_if_it_is_far_nearer_the_wishes():
+    copilot = shop("Steel mug", "Green ceramic planter with drainage holes")
+    assert ids(copilot.turn("a", "mug, green")) == ["0"]
+    assert ids(copilot.turn("b", "mug, green, ceramic, drainage holes")) == ["1", "0"]
 
 
 def test_a_colours_shorthand_is_no_new_product_though_a_category_has_it():
@@ -90,6 +114,13 @@ def test_a_line_pasted_from_a_listing_is_a_wish_whatever_its_words(line):
     copilot.turn("c", "shirt, red")
     reply = copilot.turn("c", line)
     assert (ids(reply)[0], reply.understood.overridden, reply.understood.exclusions) == (line, [], [])
+
+
+def test_a_typical_product_goes_first_only_among_those_that_meet_the_wish():
+    common = [Product(id=f"common {n}", title="Shirt", features=["Imported"]) for n in range(20)]
+    rare = Product(id="rare", title="Shirt", features=["Woven by hand"], description="Reversible")
+    both = Product(id="both", title="Shirt", features=["Imported"], description="Reversible")
+    assert ids(Copilot(Catalog([*common, rare, both])).turn("c", "shirt, reversible"))[:2] == ["both", "rare"]
 
 
 def test_a_product_that_was_passed_over_still_beats_one_without_the_wish():

@@ -8,21 +8,28 @@ from benchmarks.copilot import reading
 from benchmarks.copilot.people import DEVELOPMENT
 from copilot.tagger import ACTS, ROLES, Tagger, tagger
 from copilot.training.examples import Example, Examples, Word
+from copilot.training.material import Material, keywords
 
 
 @pytest.fixture(scope="module")
-def examples():
-    return Examples(["table"], seed=3)
+def material():
+    return Material(["table"], ["20 inch rims"])
 
 
-def test_examples_cover_every_role_and_act(examples):
-    some = list(islice(examples, 3_000))
+def test_examples_cover_every_role_and_act(material):
+    some = list(islice(Examples(material, seed=3), 3_000))
     assert {word.role for example in some for word in example.words} == set(ROLES)
     assert {act for example in some for act in example.acts} == set(ACTS)
 
 
-def test_the_shipped_weights_were_trained_on_the_sentences_as_they_stand(examples):
-    assert tagger().taught == examples.talk
+def test_a_query_that_refuses_something_is_not_taught_as_wanted():
+    assert list(keywords(["20 inch rims", "mug without a lid", "mug under $5", ""])) == [
+        ["0", "inch", "rims"]
+    ]
+
+
+def test_the_shipped_weights_were_trained_on_the_sentences_as_they_stand(material):
+    assert tagger().taught == material.talk
 
 
 def test_most_messages_in_wording_that_it_was_not_trained_on_are_understood():
@@ -32,16 +39,16 @@ def test_most_messages_in_wording_that_it_was_not_trained_on_are_understood():
     assert min(shares) >= 85
 
 
-def test_numpy_tags_as_the_trained_network_does(examples, tmp_path):
+def test_numpy_tags_as_the_trained_network_does(material, tmp_path):
     torch = pytest.importorskip("torch")
     from copilot.training.network import Network
 
     torch.manual_seed(1)
-    words = sorted({"*", *examples.talk, *examples.filling})
+    words = sorted({"*", *material.words})
     network = Network(words, np.random.default_rng(1).normal(0, 0.5, (len(words), 8)).astype(np.float32))
-    losses = list(network.fit(examples, 40))
+    losses = list(network.fit(Examples(material, seed=3), 40))
     assert np.mean(losses[-5:]) < np.mean(losses[:5])
-    network.save(tmp_path / "tagger.safetensors", examples.talk)
+    network.save(tmp_path / "tagger.safetensors", material.talk)
 
     message = [Word("forget", "talk"), Word("red", "old", True), Word("blue", "wish")]
     with torch.no_grad():
