@@ -13,7 +13,7 @@ from copilot.tagger import WANTED
 from copilot.vocabulary import ATTRIBUTE_NAMES, BROAD, PLACES, term
 
 _CHANGES = ("swap", "swap first", "swap that")
-_SURE, _LIKELY = 0.7, 0.5
+_SURE, _LIKELY = 0.6, 0.5
 
 
 @dataclass
