@@ -20,12 +20,15 @@ _BUDGET = re.compile(
     rf"(?:(?P<topic>\b(?:{_TOPIC})\b)[a-z: ]{{0,20}}?)?"
     rf"(?:(?P<below>\b(?:{_BELOW})|<=?)|(?P<above>\b(?:{_ABOVE})|>=?)"
     rf"|(?P<near>\b(?:{_NEAR})|~)|(?P<between>\bbetween))?"
-    rf"(?: a(?= 10+\b))? ?(?P<sign>{_SIGN})? ?(?<![a-z\d.])(?P<first>{_NUMBER})"
+    rf" ?(?P<sign>{_SIGN})? ?(?<![a-z\d.])(?P<first>{_NUMBER})"
     rf"(?: ?(?:-|–|to|and) ?{_SIGN}? ?(?P<second>{_NUMBER}))? ?(?P<unit>{_UNIT})?"
     r"(?: ?(?P<limit>or less|or under|max\b|tops\b)| ?(?P<ish>or so|-?ish))?"
 )
 # "under 2 kg" and "about 30 inches" are no prices: a bare number must end its clause.
 _ENDS = re.compile(r" ?(?:$|[,;.!?]|(?:and|but|please|if|for|with|would|is)\b)")
+_A_ROUND_NUMBER = re.compile(r"\ba(?= (?:hundred|thousand)\b)")
+# The "and" of a range must not join two numbers: "between five hundred and one thousand".
+_BETWEEN = re.compile(r"\b(between (?:[a-z-]+ ){0,3}(?:hundred|thousand)(?: and [a-z-]+(?= and ))?) and ")
 _REFUSED = re.compile(r"\b(?:dont|not|cant|wont|no|never)\b[a-z ]{0,25}$")
 
 
@@ -47,7 +50,8 @@ class Budget:
 
 def take_budget(folded: str, *, asked: bool) -> tuple[Budget | None, str]:
     """The last budget in a message, and the message with "$" for each. If `asked`, a bare number is one."""
-    text = alpha2digit(re.sub(r"[^\S\n]+", " ", folded), "en")
+    text = _A_ROUND_NUMBER.sub("one", re.sub(r"[^\S\n]+", " ", folded))
+    text = alpha2digit(_BETWEEN.sub(r"\1 to ", text), "en")
     budget, rest, start = None, [], 0
     for found in _BUDGET.finditer(text):
         bounded = any(found[name] for name in ("topic", "below", "above", "near", "between", "limit"))

@@ -12,13 +12,12 @@ from copilot.clause import Clause
 from copilot.listings import Column, Places
 from copilot.retrieval import denials
 from copilot.tuning import Tuning
-from copilot.vocabulary import ATTRIBUTE_OF, VALUES, terms
+from copilot.vocabulary import EDITIONS
 
 # By field: category, title, features, description.
 _AS_PRODUCT = np.array([1.0, 0.75, 0.35, 0.25])
 _AS_WISH = np.array([1.0, 1.0, 0.9, 0.75])
 _AS_LEAD = np.array([0.5, 0.5, 1.0, 0.3])
-_MAIN = {"color": 1.0, "material": 0.3}
 _REPEATED = 0.3
 _LONGEST_LINE = 5
 
@@ -43,6 +42,9 @@ class Evidence:
             found = {term: [(rows[:0], rows[:0], np.zeros(0))] for term in clause.terms}
             for typed, listed, kind in clause.senses(catalog):
                 starts = listings.find(listed)
+                if listed == clause.terms[-1:] and listed[0].isdigit():
+                    # A case for the iPhone 17 Pro is not one for the iPhone 17.
+                    starts = starts[~listings.among(starts + 1, EDITIONS)]
                 if kind != "kindred":
                     asked_for[starts[:, None] + np.arange(len(listed))] = True
                 for term in typed:
@@ -75,9 +77,6 @@ class Evidence:
             yield "lead", self._best(own, _AS_LEAD[fields] * early) / len(mentions)
             focus = self._focus[listings.lines[own.starts]] * (fields == FEATURES)
             yield "focus", self._best(own, focus * early) / len(mentions)
-            if (attribute := ATTRIBUTE_OF.get(term, "")) in _MAIN and term not in counted:
-                first = listings.first(terms(VALUES[attribute]))[listings.owners[own.starts]]
-                yield "main", _MAIN[attribute] * self._best(own, (own.starts <= first).astype(float))
         yield "complete", self.met(wish) ** 2
         for one, other in dict.fromkeys(pairwise(wish.terms)):
             yield "phrase", self._followed(mentions[one], mentions[other])

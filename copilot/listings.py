@@ -1,6 +1,6 @@
 """The listings of some products, laid end to end, so that a phrase is sought in all of them at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -62,19 +62,16 @@ class Listings:
             places = places[self._is(term, self.tokens[places + offset])]
         return places
 
+    def among(self, places: Places, terms: Iterable[str]) -> NDArray[np.bool_]:
+        """Whether each place has one of the terms."""
+        return np.isin(self.tokens[places], [self._numbers[term] for term in terms if term in self._numbers])
+
     def find_line(self, phrase: Sequence[str]) -> Places:
         """Where the terms are a line of their own."""
         places = self.find(phrase)
         return np.extract(
             (self.tokens[places - 1] == BREAK) & (self.tokens[places + len(phrase)] == BREAK), places
         )
-
-    def first(self, terms: Sequence[str]) -> Places:
-        """For each listing, the first place of any of the terms; beyond its end if it has none."""
-        places = np.concatenate([self.find([term]) for term in terms])
-        found = np.full(len(self.starts), len(self.tokens))
-        np.minimum.at(found, self.owners[places], places)
-        return found
 
     def best(self, places: Places, values: Column | float = 1.0) -> Column:
         """For each listing, the greatest value among its places; 0 if it has none."""

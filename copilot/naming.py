@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from copilot import vocabulary
 from copilot.catalog import DESCRIPTION, TITLE, Catalog, Rows
 from copilot.clause import Clause
 from copilot.thesaurus import AUDIENCES
@@ -17,20 +19,27 @@ def head_of(name: Clause) -> str | None:
     return next((found for found in reversed(name.terms) if found not in AUDIENCES), None)
 
 
+def label(name: Clause) -> str:
+    """As a person would say it: "women boots", but "boots for wife"."""
+    people = [word for word in name.content if term(word) in AUDIENCES - vocabulary.AUDIENCES]
+    rest = [word for word in name.content if word not in people]
+    return " ".join([*rest, *["for"] * bool(people), *people])
+
+
+def _is_product(found: str, catalog: Catalog) -> bool:
+    return found in PRODUCTS or catalog.category_share(found) >= (0.5 if found in ATTRIBUTE_OF else 0.3)
+
+
 def nouns(clause: Clause, catalog: Catalog) -> set[str]:
     """The terms that name a product, by their commonest sense: "frock" does, and "blk" does not."""
-
-    def is_product(found: str) -> bool:
-        return found in PRODUCTS or catalog.category_share(found) >= (0.5 if found in ATTRIBUTE_OF else 0.3)
-
     senses = [sense for sense in clause.senses(catalog) if sense.kind != "kindred"]
     named = set(PRODUCTS.intersection(clause.terms))
     for found in clause.terms:
         own = [sense.listed for sense in senses if sense.typed == {found}]
-        if own and is_product(max(own, key=lambda listed: min(map(catalog.frequency, listed)))[-1]):
+        if own and _is_product(max(own, key=lambda listed: min(map(catalog.frequency, listed)))[-1], catalog):
             named.add(found)
     for sense in senses:
-        if len(sense.typed) > 1 and len(sense.listed) == 1 and is_product(sense.listed[0]):
+        if len(sense.typed) > 1 and len(sense.listed) == 1 and _is_product(sense.listed[0], catalog):
             named |= sense.typed
     return named - AUDIENCES
 
@@ -58,7 +67,13 @@ def split_name(clause: Clause, catalog: Catalog, *, opening: bool) -> tuple[Clau
     places = [at for at, word in enumerate(content) if term(word) in named]
     # Beside a product noun, only what the categories add to it: "phone case", "running shoes".
     least = 0.1 if places else 0
-    name = [word for word in clause.content if term(word) in AUDIENCES]
+    # "For my wife" names a department, and "for my wife's Pixel" does not.
+    last = clause.content[-1:]
+    name = [
+        word
+        for word in clause.content
+        if term(word) in AUDIENCES and (word in front or word in last or term(word) in vocabulary.AUDIENCES)
+    ]
     name += [
         word
         for at, word in enumerate(content[: places[-1] + 1] if places else content)
@@ -89,7 +104,9 @@ def moves_on(product: Clause, name: Clause, clause: Clause, heard: Utterance, ca
         return True
     if term(Clause(before_link(clause)).content[-1]) != head or clause.words[0] in LINKS:
         return False
-    if not (clause.role == "product" or "product" in heard.acts or heard.is_bare):
+    # What sounds like a wish must be the very name of a product: an "adjustable arm" is no sleeve.
+    is_plain = (heard.is_bare or heard.reconsiders) and _is_product(head, catalog)
+    if not (clause.role == "product" or "product" in heard.acts or is_plain):
         return False
 
     # The more listings of the present product mention the noun, the likelier it is one of its parts.
@@ -98,7 +115,7 @@ def moves_on(product: Clause, name: Clause, clause: Clause, heard: Utterance, ca
         return False
     _, postings = catalog.locate(head, current)
     mentions = int(np.count_nonzero(postings.fields < DESCRIPTION)) / max(len(current), 1)
-    announced = "product" in heard.acts or (heard.changes_mind and len(clause.terms) <= 3)
+    announced = "product" in heard.acts or (heard.reconsiders and len(clause.terms) <= 3)
     return mentions <= (0.2 if announced else 0.02 if len(heard.wanted) == 1 else 0)
 
 
@@ -106,6 +123,15 @@ def products_named(name: Clause, catalog: Catalog) -> Rows:
     """The products whose category or title has the name's noun."""
     postings = map(catalog.postings, sorted(_meanings(name, catalog)))
     return np.unique(np.concatenate([rows[fields <= TITLE] for rows, _, fields in postings])).astype(np.intp)
+
+
+def are_common(rows: Rows, catalog: Catalog) -> NDArray[np.bool_]:
+    """Whether the title or category of each product has a noun that every shopper knows it by."""
+    found = np.zeros(len(rows), bool)
+    for noun in PRODUCTS if len(rows) else ():
+        places, postings = catalog.locate(noun, rows)
+        found[places[postings.fields <= TITLE]] = True
+    return found
 
 
 def _meanings(name: Clause, catalog: Catalog) -> set[str]:

@@ -9,7 +9,7 @@ from copilot.catalog import Catalog, Rows
 from copilot.conversation import Conversation
 from copilot.evidence import Evidence
 from copilot.listings import Column
-from copilot.naming import products_named
+from copilot.naming import are_common, label, products_named
 from copilot.retrieval import Candidates, closeness
 from copilot.thesaurus import AUDIENCES
 from copilot.tuning import Tuning
@@ -38,6 +38,7 @@ class Ranking:
         """Equal for two products that the conversation gives no reason to prefer to each other."""
         return (
             self.product[place],
+            self.signals["audience"][place],
             round(self.price[place], 1),
             *(met[place] for met in self.wishes.values()),
         )
@@ -45,7 +46,9 @@ class Ranking:
     def reasons(self, place: int, state: Conversation, catalog: Catalog) -> list[str]:
         reasons = []
         if self.product[place]:
-            reasons.append(f"{'matches' if self.product[place] >= 0.7 else 'comes near'} “{state.product}”")
+            reasons.append(
+                f"{'matches' if self.product[place] >= 0.7 else 'comes near'} “{label(state.product)}”"
+            )
         for wish, met in self.wishes.items():
             reasons.append(
                 f"{'has' if met[place] == 1 else 'has part of' if met[place] else 'lacks'} “{wish}”"
@@ -64,6 +67,7 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     wishes = {wish.terms: wish for wish in state.wishes}.values()
     evidence = Evidence(rows, [state.product, *(wish.clause for wish in wishes)], catalog, tuning)
     signals: defaultdict[str, Column] = defaultdict(lambda: np.zeros(len(rows)))
+    signals["audience"] = np.zeros(len(rows))
     signals["agreement"] = candidates.agreement
     signals["popularity"] = catalog.popularity[rows]
     signals["seen"] -= np.isin(rows, list(state.seen))
@@ -92,12 +96,14 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
         # A list of blue cases is not filled up with blue jeans, nor with a charger that fits in a case.
         is_kind = named[state.head] > (_MENTIONED if len(products_named(state.product, catalog)) else 0)
         # But shoppers and shops name things differently: a "plant pot" is sold as a planter.
-        far_better = scores > scores[is_kind].max(initial=-np.inf) + tuning.other_kind
-        order = order[(is_kind | far_better)[order] & is_kind.any()]
+        lead = signals["words"] - max(signals["words"][is_kind], default=np.inf)
+        is_nearer = lead > tuning.unusual_kind
+        is_nearer[is_nearer] = (lead[is_nearer] > tuning.common_kind) | ~are_common(rows[is_nearer], catalog)
+        order = order[(is_kind | is_nearer)[order]]
     return Ranking(
         rows=rows[order],
         scores=scores[order],
-        product=(sum(named.values(), np.zeros(len(rows))) / max(len(named), 1))[order],
+        product=signals["category" if state.head else "audience"][order],
         wishes={wish: share[order] for wish, share in met.items()},
         price=signals["price"][order],
         signals={signal: found[order] for signal, found in signals.items()},

@@ -10,6 +10,7 @@ from copilot import questions, recall, utterance
 from copilot.catalog import Catalog
 from copilot.conversation import Conversation
 from copilot.memory.planner import MAX_CONVERSATION, plan
+from copilot.naming import label
 from copilot.ranking import Ranking, rank
 from copilot.reply import Remembered, Reply, Result, Understood
 from copilot.retrieval import retrieve
@@ -17,6 +18,7 @@ from copilot.tuning import Tuning
 from schemas.profile import Profile
 
 MAX_MESSAGE = 4_000
+_WHICH = "Which one?"
 _TRANSCRIPT = 8_000
 """The characters of a conversation that are kept. A longer one goes on without memory."""
 
@@ -88,10 +90,11 @@ class Copilot:
         if results and not heard.is_content:
             remembered = ["size" for fact in facts if fact.key.endswith("Size")]
             question = questions.choose(ranking, state, catalog, self._tuning, remembered)
-        state.answered(ranking.rows[places].tolist(), question.attribute if question else None)
+        about = "place" if closing.startswith(_WHICH) else None
+        state.answered(ranking.rows[places].tolist(), question.attribute if question else about)
 
         understood = Understood(
-            product=str(state.product),
+            product=label(state.product),
             wishes=list(dict.fromkeys(str(wish.clause) for wish in state.wishes)),
             exclusions=[str(clause) for clause in state.exclusions],
             budget=str(state.budget) if state.budget else None,
@@ -160,7 +163,7 @@ def _details(place: int | None, shown: list[int], catalog: Catalog) -> str:
         return "I have shown nothing yet. What are you looking for?"
     place = 0 if len(shown) == 1 else place
     if place is None or place >= len(shown):
-        return f"Which one? Give its place in the list, from 1 to {len(shown)}."
+        return f"{_WHICH} Give its place in the list, from 1 to {len(shown)}."
     row = shown[place]
     price = "" if np.isnan(catalog.prices[row]) else f"It costs {catalog.prices[row]:,.2f}"
     return ". ".join(filter(None, [catalog.titles[row], catalog.summaries[row].rstrip("."), price])) + "."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from copilot import thesaurus, vocabulary
 from copilot.catalog import Catalog
 from copilot.spelling import in_talk
 from copilot.tagger import ROLES, UNKNOWN, WANTED, Matrix, tagger
-from copilot.vocabulary import NEGATORS, term
+from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, NEGATORS, REFUSAL_LINKS, REFUSALS, term
 
 _STANCES = ("talk", "wanted", "old", "not", "attribute")
 _OF_STANCE = np.array([[("wanted" if role in WANTED else role) == one for one in _STANCES] for role in ROLES])
@@ -53,6 +53,10 @@ def tagged(
             is_cut = stances[talk] == "talk" and stances[other] not in ("talk", "attribute")
             if is_cut and _belong_together(words[pair[0]], words[pair[1]], words[talk], catalog):
                 tags.roles[talk] = tags.roles[other]
+    for run in runs:
+        for cue, refused in _plain_refusals(words, run, catalog):
+            tags.roles[cue] = [role == "talk" for role in ROLES]
+            tags.roles[refused] = [role == "not" for role in ROLES]
     return list(_spans(words, tags.roles)), tags.acts
 
 
@@ -82,6 +86,22 @@ def _belong_together(first: str, second: str, doubtful: str, catalog: Catalog) -
     if any(len(sense.typed) == 2 for sense in thesaurus.senses((first, second))):
         return True
     return len(catalog.saying(terms)) / len(catalog) > max(in_talk(doubtful), 0.002)
+
+
+def _plain_refusals(words: list[str], run: range, catalog: Catalog) -> Iterator[tuple[int, list[int]]]:
+    """The cue and the refused words, where there can be no doubt: "not for kids", "leather free"."""
+    for one, other in pairwise(run):
+        if words[one] == "non" and term(words[other]) in ATTRIBUTE_OF:
+            yield one, [other]
+        elif words[other] == "free" and ATTRIBUTE_OF.get(term(words[one])) == "material":
+            yield other, [one]
+    if len(run) > 1 and words[run[0]] in REFUSALS:
+        rest = list(dropwhile(lambda at: words[at] in REFUSAL_LINKS, run[1:]))
+        named = list(takewhile(lambda at: term(words[at]), rest))
+        terms = tuple(term(words[at]) for at in named)
+        is_known = terms in catalog.brand_terms or all(t in ATTRIBUTE_OF or t in AUDIENCES for t in terms)
+        if terms and is_known and all(words[at] in ("please", "thanks") for at in rest[len(named) :]):
+            yield run[0], named
 
 
 def _spans(words: list[str], chances: Matrix) -> Iterator[Span]:

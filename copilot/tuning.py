@@ -29,8 +29,6 @@ class Tuning:
     """For saying it early. Sellers put first what matters most."""
     focus: float = 2.2
     """For an early feature that says little else: "cotton" is not "cotton lining"."""
-    main: float = 1.9
-    """For being the first colour that a listing names: "blue and white" is blue."""
     lack: float = 2.4
     """For saying that it lacks what was ruled out, and against saying that in other words."""
     agreement: float = 0.8
@@ -40,8 +38,10 @@ class Tuning:
     typical: float = 5.0
     """While wishes are few, for meeting them with common features. An unusual product is found by asking."""
     popularity: float = 1.0
-    other_kind: float = 5.0
-    """How far another kind of product must lead the best of the kind asked for, to be shown at all."""
+    unusual_kind: float = 1.1
+    """By how many wished words another kind of product must lead the kind asked for, to be shown."""
+    common_kind: float = 2.5
+    """The same for a kind that the shopper would have known the name of."""
 
     open_question: float = 0.8
     """How often "anything else?" gets an answer. It is a fifth more once the shopper has had a wish."""

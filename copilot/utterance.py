@@ -52,7 +52,7 @@ class Utterance:
 def read(
     message: str, catalog: Catalog, *, asked: str | None = None, wished: Container[str] = ()
 ) -> Utterance:
-    """`asked` is the attribute of the question that it may answer; `wished` are the terms wanted so far."""
+    """`asked` is what our last question was about, and `wished` are the terms wanted so far."""
     budget, text = take_budget(vocabulary.fold(message), asked=asked == "budget")
     heard, runs = Utterance(budget=budget), []
     words: list[str] = []
@@ -64,7 +64,10 @@ def read(
         mended = vocabulary.words(" ".join(word for word, _ in meant))
         runs.append(range(len(words), len(words) + len(mended)))
         words += [*mended, *mark]
-    if not words:
+    heard.place = next((PLACES[word] - 1 for word in words if word in PLACES), None)
+    if asked == "place" and heard.place is not None and len(words) <= 4 and not budget:
+        heard.acts = {"details"}
+    if heard.acts or not words:
         return heard
 
     spans, acts = tagged(words, runs, [term(word) in wished for word in words], catalog)
@@ -73,8 +76,6 @@ def read(
     heard.unknown = list(dict.fromkeys(as_typed.get(word, word) for word in heard.unknown))
     heard.acts = _likely(acts, named=bool(heard.withdrawn or heard.waived))
     heard.is_bare = len(heard.wanted) == len(spans) == 1
-    if "details" in heard.acts:
-        heard.place = next((PLACES[word] - 1 for word in words if word in PLACES), None)
     return heard
 
 
@@ -114,7 +115,11 @@ def _attributes(words: tuple[str, ...], *, alone: bool) -> set[str]:
 
 
 def _searchable(clause: Clause, catalog: Catalog) -> Clause:
-    known = {found for sense in clause.senses(catalog) for found in sense.typed}
+    # Sneakers are shoes where a category says so. One listing with a kindred word proves nothing.
+    senses = (
+        s for s in clause.senses(catalog) if s.kind != "kindred" or catalog.category_share(s.listed[-1])
+    )
+    known = {found for sense in senses for found in sense.typed}
     if clause.role == "product" or known <= BROAD:
         known -= {found for found in BROAD if catalog.category_share(found) < 0.3}
     return Clause(tuple(word for word in clause.words if term(word) in ("", *known)), clause.role)

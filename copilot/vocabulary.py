@@ -12,7 +12,7 @@ from itertools import zip_longest
 import Stemmer
 
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
-_UNWRITTEN = re.compile(r"['’‘`\u0300-\u036f]|(?<=\d),(?=\d{3}\b)")
+_UNWRITTEN = re.compile(r"['’‘`\u0300-\u036f\ud800-\udfff]|(?<=\d),(?=\d{3}\b)")
 # Listings lose their line breaks on the way into a feed: "Pattern: FloralLining: No".
 _GLUED = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{3})")
 _STOP = r"[,;!?\n|•—–()]|\.(?!\d)|(?<!\d)\.|\s-+\s"
@@ -111,6 +111,8 @@ _PRODUCT_WORDS = " ".join(_lines("products.txt")).split()
 ATTRIBUTE_NAMES = _phrases(_LANGUAGE["names"])
 LINKS = frozenset(_listed(_LANGUAGE["links"]))
 NEGATORS = _listed(_LANGUAGE["negators"])
+REFUSALS = frozenset(_listed(_LANGUAGE["refusals"]))
+REFUSAL_LINKS = frozenset(_listed(_LANGUAGE["refusal_links"]))
 PLACES: dict[str, int] = _LANGUAGE["places"] | {str(place): place for place in range(1, 101)}
 EDITIONS = frozenset(_listed(_LANGUAGE["editions"]))
 BROAD = frozenset(terms(_listed(_LANGUAGE["broad"])))

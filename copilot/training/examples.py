@@ -107,6 +107,11 @@ class Examples:
             filler = self._pick("attributes")
         elif role == "product" or (role == "old" and section == "product"):
             filler = self._product()
+        elif self._chance(0.04):
+            filler = [*self._random.choice(([], ["for"], ["for", "my"])), *self._pick("audiences")]
+        elif self._chance(0.06):
+            # A brand, say.
+            filler = self._pick("queries")[: self._random.randint(1, 2)]
         elif self._chance(0.75 if role == "not" else 0.2):
             filler = self._pick("sayings" if self._chance(0.3) else "short")
         else:

@@ -27,6 +27,7 @@ def titles(reply):
         ("blak lether jakcet", "jacket", ["black leather"]),
         ("I don't have a jacket and need one", "jacket", []),
         ("my sister says I could do with a blk jacket, long story short", "jacket", ["blk"]),
+        ("boo\udce9ts", "boots", []),
         ("desklamp", "desk lamp", []),
     ],
 )
@@ -136,6 +137,8 @@ def test_a_later_wish_lifts_an_exclusion():
         ("under fifty dollars", "up to 50"),
         ("a hundred bucks max", "up to 100"),
         ("no more than a thousand", "up to 1,000"),
+        ("between five hundred and a thousand", "500 to 1,000"),
+        ("between one hundred and fifty and two hundred", "150 to 200"),
         ("30 bucks max", "up to 30"),
         ("I don't want to pay more than 30", "up to 30"),
         ("my budget is 1,200", "up to 1,200"),
@@ -246,3 +249,36 @@ def test_a_question_about_a_result_gets_its_details_and_keeps_the_list(message, 
 @pytest.mark.parametrize("message", ["tell me more", "tell me more about number 40"])
 def test_a_question_about_no_known_result_is_asked_back(message):
     assert after("lamp", message).message.startswith("Which one?")
+
+
+def test_a_place_answers_the_question_of_which_result():
+    assert after("lamp", "tell me more", "3").message.startswith(after("lamp").results[2].title)
+
+
+@pytest.mark.parametrize(
+    ("message", "refused"),
+    [
+        ("nothing in red please", "red"),
+        ("not in black", "black"),
+        ("not for kids", "kids"),
+        ("not Cragwell", "cragwell"),
+        ("non-leather", "leather"),
+        ("leather free boots", "leather"),
+    ],
+)
+def test_a_plain_refusal_is_never_a_wish(message, refused):
+    understood = after("boots", message).understood
+    assert (understood.product, understood.wishes, understood.exclusions) == ("boots", [], [refused])
+
+
+@pytest.mark.parametrize(
+    ("messages", "product", "wishes"),
+    [
+        (["jacket", "actually I want boots"], "boots", []),
+        (["leather jacket", "no longer leather"], "jacket", []),
+        (["boots for my wife", "actually for my son"], "boots for son", []),
+    ],
+)
+def test_a_later_message_corrects_an_earlier_one(messages, product, wishes):
+    understood = after(*messages).understood
+    assert (understood.product, understood.wishes, understood.exclusions) == (product, wishes, [])

@@ -76,7 +76,6 @@ def test_every_word_of_a_plain_search_counts(query):
         ("denim pants", "Jeans", "Linen pants"),
         ("shoes, no laces", "Slip-on shoes", "Buckled shoes"),
         ("shirt, no plaid", "Striped shirt", "Checked shirt"),
-        ("blue shirt", "Blue and white shirt", "White and blue shirt"),
     ],
 )
 def test_the_listing_that_means_what_was_typed_comes_first(typed, listed, other):
@@ -94,6 +93,24 @@ def test_another_kind_of_product_is_shown_only_if_it_is_far_nearer_the_wishes():
     copilot = shop("Steel mug", "Green ceramic planter with drainage holes")
     assert ids(copilot.turn("a", "mug, green")) == ["0"]
     assert ids(copilot.turn("b", "mug, green, ceramic, drainage holes")) == ["1", "0"]
+
+
+@pytest.mark.parametrize(
+    ("message", "kind"), [("blue dress", "Dress"), ("dress, blue, silicone", "Dress"), ("red lamp", "Lamp")]
+)
+def test_a_wish_that_only_other_products_meet_does_not_bring_them_in(copilot, message, kind):
+    titles = [result.title for result in copilot.turn("c", message).results]
+    assert titles
+    assert all(kind in title for title in titles)
+
+
+def test_a_kindred_word_in_some_listing_is_no_answer():
+    assert shop("Tomato soup").turn("c", "red").results == []
+
+
+def test_a_model_is_not_its_larger_edition(copilot):
+    assert "iPhone 17," in copilot.turn("c", "case for my iPhone 17").results[0].title
+    assert "iPhone 17 Pro" in copilot.turn("d", "case for my iPhone 17 Pro").results[0].title
 
 
 def test_a_colours_shorthand_is_no_new_product_though_a_category_has_it():
@@ -232,3 +249,11 @@ def test_importing_the_planner_loads_no_search_index():
         "import sys, copilot.memory.planner; print(sorted({'numpy', 'copilot.catalog'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_the_product_is_found_though_hundreds_of_others_meet_the_wishes_better():
+    wished = "Scarlet quilted velvet brocade paisley"
+    others = [Product(id=f"other {n}", title=f"{wished} pillow") for n in range(400)]
+    dresses = [Product(id=f"dress {n}", title="Dress") for n in range(400)]
+    results = Copilot(Catalog([*others, *dresses])).turn("c", "dress, quilted velvet").results
+    assert [result.title for result in results] == ["Dress"] * 10
