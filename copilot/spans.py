@@ -10,9 +10,11 @@ import numpy as np
 from copilot import thesaurus, vocabulary
 from copilot.catalog import Catalog
 from copilot.spelling import in_talk
-from copilot.tagger import ROLES, UNKNOWN, WANTED, Matrix, tagger
+from copilot.tagger import ROLES, UNKNOWN, WANTED, Matrix, Tags, tagger
 from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, NEGATORS, REFUSAL_LINKS, REFUSALS, term
 
+_QUOTATION, _QUOTED = 4, 3
+"""A message quotes a listing if it shares so many terms in a row with it, and with so few others."""
 _STANCES = ("talk", "wanted", "old", "not", "attribute")
 _OF_STANCE = np.array([[("wanted" if role in WANTED else role) == one for one in _STANCES] for role in ROLES])
 
@@ -30,23 +32,12 @@ def tagged(
 ) -> tuple[list[Span], dict[str, float]]:
     """The spans, and the chance of each act. `runs` are the stretches of `words` between punctuation."""
     tags = tagger().tag(words, wished)
-    stances = _stances(tags.roles)
-    pasted: list[int] = []
-    # "Next" turns the page, though a brand has that name.
-    is_reply = max(tags.acts[act] for act in ("shrug", "reject", "accept")) > 0.5
-    for run in runs:
-        content = [at for at in run if term(words[at])]
-        # In "long sleeves rather than striped", only filler parts the new wish from the old.
-        takes_back = any(wished[at] and stances[at] == "old" for at in content)
-        if takes_back or (is_reply and len(content) == 1):
-            continue
-        if _is_pasted([words[at] for at in content], [stances[at] for at in content], catalog):
-            pasted += range(content[0], content[-1] + 1)
+    pasted = list(_pasted(words, runs, wished, tags, catalog))
     if pasted:
         hidden = set(pasted)
         tags = tagger().tag([UNKNOWN if at in hidden else word for at, word in enumerate(words)], wished)
         tags.roles[pasted] = [role == "wish" for role in ROLES]
-        stances = _stances(tags.roles)
+    stances = _stances(tags.roles)
     for run in runs:
         for pair in pairwise(run):
             talk, other = sorted(pair, key=lambda at: stances[at] != "talk")
@@ -62,6 +53,34 @@ def tagged(
 
 def _stances(chances: Matrix) -> list[str]:
     return [_STANCES[best] for best in (chances @ _OF_STANCE).argmax(axis=1)]
+
+
+def _pasted(
+    words: list[str], runs: list[range], wished: list[bool], tags: Tags, catalog: Catalog
+) -> Iterator[int]:
+    """The places of words that are a listing's own, and so wanted, whatever they seem to say."""
+    stances = _stances(tags.roles)
+    contents = [content for run in runs if (content := [at for at in run if term(words[at])])]
+    lines = [[term(words[at]) for at in content] for content in contents]
+    quoted = {row for line in lines if len(line) >= _QUOTATION for row in catalog.saying(line).tolist()}
+    # Many listings share a line such as "navy blue printed casual shirt". That quotes none of them.
+    texts = [catalog.text(row) for row in quoted] if len(quoted) <= _QUOTED else []
+    # "Next" turns the page, though a brand has that name.
+    is_reply = max(tags.acts[act] for act in ("shrug", "reject", "accept")) > 0.5
+    for content, line in zip(contents, lines, strict=True):
+        own = [stances[at] for at in content]
+        # In "long sleeves rather than striped", only filler parts the new wish from the old.
+        takes_back = any(wished[at] and stances[at] == "old" for at in content)
+        if takes_back or set(own) == {"wanted"} or (is_reply and len(content) == 1):
+            continue
+        # "Not easy to shrink" goes on with the quotation, if that listing has the "not" too.
+        is_quoted = (
+            words[content[0]] in NEGATORS
+            and len(line) > 1
+            and any(vocabulary.phrase(line) in text for text in texts)
+        )
+        if is_quoted or _is_pasted([words[at] for at in content], own, catalog):
+            yield from range(content[0], content[-1] + 1)
 
 
 def _is_pasted(content: list[str], stances: list[str], catalog: Catalog) -> bool:

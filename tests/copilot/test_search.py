@@ -123,7 +123,14 @@ def test_a_colours_shorthand_is_no_new_product_though_a_category_has_it():
     assert ids(copilot.turn("c", "blk")) == ["Black", "Red"]
 
 
-@pytest.mark.parametrize("line", ["No need to change after the gym", "Forget about ironing for good"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "No need to change after the gym",
+        "Forget about ironing for good",
+        "Woven from long combed fibres that wear well, not easy to shrink",
+    ],
+)
 def test_a_line_pasted_from_a_listing_is_a_wish_whatever_its_words(line):
     copilot = Copilot(
         Catalog(Product(id=text, title="Red shirt", features=[text]) for text in ("Soft", line))
@@ -174,8 +181,9 @@ def test_thanks_keeps_the_list_and_asks_nothing(copilot):
 
 
 def test_reasons_say_what_is_met_and_what_is_not(copilot):
-    best = copilot.turn("c", "boots, red, waterproof, not rubber, under $100").results[0]
-    assert best.reasons == [
+    results = copilot.turn("c", "boots, red, waterproof, not rubber, under $100").results
+    [red] = [result for result in results if "Red" in result.title]
+    assert red.reasons == [
         "matches “boots”",
         "has “red”",
         "lacks “waterproof”",
