@@ -10,7 +10,7 @@ import numpy as np
 from copilot import thesaurus, vocabulary
 from copilot.catalog import Catalog
 from copilot.spelling import in_talk
-from copilot.tagger import ROLES, UNKNOWN, WANTED, Matrix, Tags, tagger
+from copilot.tagger import CHANGES, ROLES, UNKNOWN, WANTED, Matrix, Tags, tagger
 from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, NEGATORS, REFUSAL_LINKS, REFUSALS, term
 
 _QUOTATION, _QUOTED = 4, 3
@@ -45,6 +45,10 @@ def tagged(
             if is_cut and _belong_together(words[pair[0]], words[pair[1]], words[talk], catalog):
                 tags.roles[talk] = tags.roles[other]
     for run in runs:
+        for one, other in pairwise(run):
+            # Where the tagger is in doubt, "just" ends a refusal: "nothing fancy just leather".
+            if words[one] in ("just", "only") and tags.roles[other, ROLES.index("wish")] > 0.3:
+                tags.roles[other] = [role == "wish" for role in ROLES]
         for cue, refused in _plain_refusals(words, run, catalog):
             tags.roles[cue] = [role == "talk" for role in ROLES]
             tags.roles[refused] = [role == "not" for role in ROLES]
@@ -67,11 +71,17 @@ def _pasted(
     texts = [catalog.text(row) for row in quoted] if len(quoted) <= _QUOTED else []
     # "Next" turns the page, though a brand has that name.
     is_reply = max(tags.acts[act] for act in ("shrug", "reject", "accept")) > 0.5
+    may_change = sum(tags.acts[act] for act in CHANGES) > 0.5
     for content, line in zip(contents, lines, strict=True):
         own = [stances[at] for at in content]
         # In "long sleeves rather than striped", only filler parts the new wish from the old.
         takes_back = any(wished[at] and stances[at] == "old" for at in content)
-        if takes_back or set(own) == {"wanted"} or (is_reply and len(content) == 1):
+        if takes_back or (is_reply and len(content) == 1):
+            continue
+        if set(own) == {"wanted"}:
+            # Wanted already, but "no need to change" must not sound like a change of mind.
+            if may_change and len(line) > 2 and len(catalog.saying(line)):
+                yield from range(content[0], content[-1] + 1)
             continue
         # "Not easy to shrink" goes on with the quotation, if that listing has the "not" too.
         is_quoted = (

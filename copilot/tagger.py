@@ -18,8 +18,9 @@ Matrix = NDArray[np.float32]
 WEIGHTS = Path(__file__).with_name("words") / "tagger.safetensors"
 WANTED = ("product", "wish", "must", "nice")
 ROLES = ("talk", *WANTED, "old", "not", "attribute")
+CHANGES = ("swap", "swap first", "swap that")
 ACTS = (
-    *("also", "swap", "swap first", "swap that", "hesitate", "product", "restart"),
+    *("also", *CHANGES, "hesitate", "product", "restart"),
     *("shrug", "reject", "accept", "details", "cheaper", "dearer"),
 )
 UNKNOWN = "*"

@@ -9,10 +9,9 @@ from copilot.budget import Budget, take_budget
 from copilot.catalog import Catalog
 from copilot.clause import Clause
 from copilot.spans import Span, tagged
-from copilot.tagger import WANTED
+from copilot.tagger import CHANGES, WANTED
 from copilot.vocabulary import ATTRIBUTE_NAMES, BROAD, PLACES, term
 
-_CHANGES = ("swap", "swap first", "swap that")
 _SURE, _LIKELY = 0.6, 0.5
 
 
@@ -35,7 +34,7 @@ class Utterance:
 
     @property
     def changes_mind(self) -> bool:
-        return not self.acts.isdisjoint(_CHANGES)
+        return not self.acts.isdisjoint(CHANGES)
 
     @property
     def reconsiders(self) -> bool:
@@ -82,10 +81,10 @@ def read(
 def _likely(chances: dict[str, float], *, named: bool) -> set[str]:
     """It takes more evidence to lose a wish that is not `named`: "not what I meant" may be about the list."""
     acts = {act for act, chance in chances.items() if chance > (_SURE if act == "restart" else _LIKELY)}
-    acts.difference_update(_CHANGES)
-    change = sum(chances[act] for act in _CHANGES)
+    acts.difference_update(CHANGES)
+    change = sum(chances[act] for act in CHANGES)
     if change > (_LIKELY if named else _SURE):
-        acts.add(max(_CHANGES, key=chances.__getitem__))
+        acts.add(max(CHANGES, key=chances.__getitem__))
     elif change > _LIKELY:
         acts.add("hesitate")
     return acts
