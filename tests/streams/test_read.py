@@ -123,9 +123,14 @@ async def test_two_workers_that_finish_one_shoppers_sessions_together_keep_both_
     entered, together = threading.Event(), threading.Barrier(2, timeout=60)
 
     class Meeting(ScriptedReader):
+        met = False
+
         def read(self, sessions):
             entered.set()
-            together.wait()
+            # Only once: the worker that commits first may take up the other's session again, alone.
+            if not self.met:
+                self.met = True
+                together.wait()
             return super().read(sessions)
 
     replies = {"sleeve for my Kindle": "Said Own kindle", "strap for my Garmin": "Said Own garmin"}
