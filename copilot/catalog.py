@@ -81,9 +81,7 @@ class Catalog:
         if times > 1:
             raise ValueError(f"has {times} products with the id {commonest!r}")
 
-        self.brand_terms = {
-            tuple(vocabulary.terms(vocabulary.words(vocabulary.fold(brand)))) for brand in set(self.brands)
-        }
+        self.brand_terms = {tuple(vocabulary.terms_of(brand)) for brand in set(self.brands)}
         self.prices = np.array(prices)
         self._terms = [*self._numbers, "|"]
         self._text = Text(self._numbers, np.asarray(tokens), np.asarray(token_fields), np.array(starts))

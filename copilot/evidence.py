@@ -68,7 +68,7 @@ class Evidence:
         shares = [(best > 0) * np.where(best >= self._synonym, 1, 0.5) for best in found]
         return np.asarray(np.mean(shares, axis=0))
 
-    def signals(self, wish: Clause, counted: set[str]) -> Iterator[tuple[str, Column]]:
+    def signals(self, wish: Clause, met: Column, counted: set[str]) -> Iterator[tuple[str, Column]]:
         """What the wish adds to the signals that `Tuning` weighs. `counted` are terms of earlier wishes."""
         listings, mentions = self._listings, self._mentions[wish]
         for term, own in mentions.items():
@@ -77,7 +77,7 @@ class Evidence:
             yield "lead", self._best(own, _AS_LEAD[fields] * early) / len(mentions)
             focus = self._focus[listings.lines[own.starts]] * (fields == FEATURES)
             yield "focus", self._best(own, focus * early) / len(mentions)
-        yield "complete", self.met(wish) ** 2
+        yield "complete", met**2
         for one, other in dict.fromkeys(pairwise(wish.terms)):
             yield "phrase", self._followed(mentions[one], mentions[other])
         yield (

@@ -10,7 +10,7 @@ from copilot.conversation import Conversation
 from copilot.ranking import Ranking
 from copilot.reply import Question
 from copilot.tuning import Tuning
-from copilot.vocabulary import ATTRIBUTE_OF, VALUES, fold, terms, words
+from copilot.vocabulary import ATTRIBUTE_OF, VALUES, terms_of
 
 _CONSIDERED = 60
 _WORTH_ASKING = 0.05
@@ -93,7 +93,7 @@ def _otherwise_known(state: Conversation, ranking: Ranking, catalog: Catalog) ->
         yield "budget"
     if "size" in said:
         yield "size"
-    brand = terms(words(fold(catalog.brands[ranking.rows[0]])))
+    brand = terms_of(catalog.brands[ranking.rows[0]])
     if brand and said.issuperset(brand):
         yield "brand"
 

@@ -79,12 +79,12 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     for term, found in named.items():
         signal = "audience" if term in AUDIENCES else "category"
         signals[signal] += found / sum((other in AUDIENCES) == (term in AUDIENCES) for other in named)
+    met = {str(wish.clause): evidence.met(wish.clause) for wish in wishes}
     counted = set(named)
     for wish in wishes:
-        for signal, found in evidence.signals(wish.clause, counted):
+        for signal, found in evidence.signals(wish.clause, met[str(wish.clause)], counted):
             signals[signal] += _STRENGTH[wish.strength] * found
         counted.update(wish.terms)
-    met = {str(wish.clause): evidence.met(wish.clause) for wish in wishes}
     if met:
         signals["typical"] = catalog.typicality[rows] * np.prod(list(met.values()), axis=0) / len(met) ** 2
     for clause in state.exclusions:

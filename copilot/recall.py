@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from copilot.catalog import Catalog
 from copilot.ranking import Ranking
 from copilot.reply import Remembered
-from copilot.vocabulary import EDITIONS, fold, phrase, terms, words
+from copilot.vocabulary import EDITIONS, phrase, terms_of
 
 _NUDGE = 2.5
 """A liked or avoided brand moves a product past two others at most."""
@@ -59,11 +59,11 @@ def _reordered(ranking: Ranking, suited: dict[Remembered, set[int]], catalog: Ca
 
 def suits(fact: Remembered, row: int, catalog: Catalog) -> bool:
     """Whether the listing names the remembered value."""
-    wanted, text = terms(words(fold(fact.value))), catalog.text(row)
+    wanted, text = terms_of(fact.value), catalog.text(row)
     if not wanted:
         return False
     if fact.key in _BRANDS:
-        return phrase(wanted) in phrase(terms(words(fold(catalog.brands[row] or catalog.titles[row]))))
+        return phrase(wanted) in phrase(terms_of(catalog.brands[row] or catalog.titles[row]))
     if fact.key in ("shoeSize", "clothingSize"):
         # The 9 of "9 colours" is no size.
         sizes = f"{' '.join(_SIZES.findall(text))} "

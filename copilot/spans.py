@@ -36,7 +36,7 @@ def tagged(
     if pasted:
         hidden = set(pasted)
         tags = tagger().tag([UNKNOWN if at in hidden else word for at, word in enumerate(words)], wished)
-        tags.roles[pasted] = [role == "wish" for role in ROLES]
+        tags.roles[pasted] = _surely("wish")
     stances = _stances(tags.roles)
     for run in runs:
         for pair in pairwise(run):
@@ -48,11 +48,16 @@ def tagged(
         for one, other in pairwise(run):
             # Where the tagger is in doubt, "just" ends a refusal: "nothing fancy just leather".
             if words[one] in ("just", "only") and tags.roles[other, ROLES.index("wish")] > 0.3:
-                tags.roles[other] = [role == "wish" for role in ROLES]
+                tags.roles[other] = _surely("wish")
         for cue, refused in _plain_refusals(words, run, catalog):
-            tags.roles[cue] = [role == "talk" for role in ROLES]
-            tags.roles[refused] = [role == "not" for role in ROLES]
+            tags.roles[cue] = _surely("talk")
+            tags.roles[refused] = _surely("not")
     return list(_spans(words, tags.roles)), tags.acts
+
+
+def _surely(role: str) -> list[bool]:
+    """The chances of a word that has this role."""
+    return [other == role for other in ROLES]
 
 
 def _stances(chances: Matrix) -> list[str]:

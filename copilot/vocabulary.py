@@ -98,6 +98,10 @@ def terms(typed: Iterable[str]) -> list[str]:
     return [found for found in map(term, typed) if found]
 
 
+def terms_of(text: str) -> list[str]:
+    return terms(words(fold(text)))
+
+
 def phrase(sequence: Sequence[str]) -> str:
     """Terms in the form in which `Catalog.text` gives them."""
     return f" {' '.join(sequence)} "
