@@ -1,6 +1,7 @@
 """The copilot's open conversations. They hold a shopper's words, so each has an end."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 from pydantic import Field
 
@@ -35,20 +36,23 @@ class Answer(Reply):
 class Conversations:
     def __init__(self, catalog: Catalog, memory: HintService) -> None:
         self._copilot = Copilot(catalog, max_conversations=MOST)
+        self._thread = ThreadPoolExecutor(1, "copilot")
+        """Calls the copilot, in order. So a long turn holds up no other route, and outlives no erase."""
         self._memory = memory
         self._open: dict[_Key, asyncio.TimerHandle] = {}
         """What will end each one, longest idle first."""
 
     async def answer(self, turn: Turn) -> Answer:
         key = turn.shopper_id, turn.session_id
-        earlier = self._copilot.transcript(repr(key))
+        earlier = await asyncio.wrap_future(self._thread.submit(self._copilot.transcript, repr(key)))
         # The exposure must say "no hint" where the copilot will use none, and an empty query gets none.
         query = "" if earlier is None else turn.query
         request = HintsRequest(shopper_id=turn.shopper_id, query=query, conversation=earlier)
         hints, profile = await self._memory.consult(request)
         self._renew(key)
-        # On the event loop: a turn takes milliseconds, and so no erase can come amid one.
-        reply = self._copilot.turn(repr(key), turn.query, profile=profile, limit=turn.limit)
+        reply = await asyncio.wrap_future(
+            self._thread.submit(self._copilot.turn, repr(key), turn.query, profile=profile, limit=turn.limit)
+        )
         withheld = reply.withheld if profile else hints.withheld
         return Answer(**dict(reply) | {"withheld": withheld}, arm=hints.arm, query_id=hints.query_id)
 
@@ -65,4 +69,4 @@ class Conversations:
 
     def _end(self, key: _Key) -> None:
         self._open.pop(key).cancel()
-        self._copilot.end(repr(key))
+        self._thread.submit(self._copilot.end, repr(key))

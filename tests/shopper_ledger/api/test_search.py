@@ -1,9 +1,10 @@
 import asyncio
+import threading
 
 import pytest
 from redis.asyncio import Redis
 
-from copilot import Catalog
+from copilot import Catalog, Copilot
 from copilot.memory.rollout import Rollout
 from copilot.memory.service import HintService
 from ledger.table import Table
@@ -87,6 +88,24 @@ async def test_conversation_is_one_shoppers_own_and_ends_with_an_erase(shop):
     assert await remembers_the_lamp(shop)
     assert not await remembers_the_lamp(shop, shopperId="u2")
     await shop.post("/v1/commands", json={"type": "erase", "shopperId": "u1"})
+    assert not await remembers_the_lamp(shop)
+
+
+async def test_a_long_turn_holds_up_no_other_route_and_outlives_no_erase(shop, monkeypatch):
+    begun, may_end, turn = threading.Event(), threading.Event(), Copilot.turn
+
+    def held_up(*args, **kwargs):
+        begun.set()
+        assert may_end.wait(20)
+        return turn(*args, **kwargs)
+
+    monkeypatch.setattr(Copilot, "turn", held_up)
+    searching = asyncio.create_task(search(shop, "desk lamp"))
+    await asyncio.to_thread(begun.wait, 20)
+    assert (await hints(shop, "phone case"))["hints"]
+    (await shop.post("/v1/commands", json={"type": "erase", "shopperId": "u1"})).raise_for_status()
+    may_end.set()
+    assert (await searching)["results"]
     assert not await remembers_the_lamp(shop)
 
 
