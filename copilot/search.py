@@ -18,7 +18,6 @@ from copilot.tuning import Tuning
 from schemas.profile import Profile
 
 MAX_MESSAGE = 4_000
-_WHICH = "Which one?"
 _TRANSCRIPT = 8_000
 """The characters of a conversation that are kept. A longer one goes on without memory."""
 
@@ -73,7 +72,11 @@ class Copilot:
         heard = utterance.read(
             message, catalog, asked=state.question, wished=state.wishes.terms | {*state.product.terms}
         )
-        closing = _details(heard.place, state.shown, catalog) if "details" in heard.acts else "Glad to help."
+        closing, asks_place = "Glad to help.", False
+        if "details" in heard.acts:
+            row = _pointed_at(heard.place, state.shown)
+            asks_place = row is None and bool(state.shown)
+            closing = _which(len(state.shown)) if row is None else _details(row, catalog)
         state.hear(heard, catalog)
         ranking = self._ranking(state)
         if not len(ranking.rows) and state.turned_down and "reject" not in heard.acts:
@@ -90,7 +93,7 @@ class Copilot:
         if results and not heard.is_content:
             remembered = ["size" for fact in facts if fact.key.endswith("Size")]
             question = questions.choose(ranking, state, catalog, self._tuning, remembered)
-        about = "place" if closing.startswith(_WHICH) else None
+        about = "place" if asks_place else None
         state.answered(ranking.rows[places].tolist(), question.attribute if question else about)
 
         understood = Understood(
@@ -158,13 +161,18 @@ def _summary(understood: Understood, state: Conversation, *, found: bool) -> str
     return f"Nothing matches: {wanted}."
 
 
-def _details(place: int | None, shown: list[int], catalog: Catalog) -> str:
+def _pointed_at(place: int | None, shown: list[int]) -> int | None:
+    place = 0 if len(shown) == 1 else place
+    return shown[place] if shown and place is not None and place < len(shown) else None
+
+
+def _which(shown: int) -> str:
     if not shown:
         return "I have shown nothing yet. What are you looking for?"
-    place = 0 if len(shown) == 1 else place
-    if place is None or place >= len(shown):
-        return f"{_WHICH} Give its place in the list, from 1 to {len(shown)}."
-    row = shown[place]
+    return f"Which one? Give its place in the list, from 1 to {shown}."
+
+
+def _details(row: int, catalog: Catalog) -> str:
     price = "" if np.isnan(catalog.prices[row]) else f"It costs {catalog.prices[row]:,.2f}"
     return ". ".join(filter(None, [catalog.titles[row], catalog.summaries[row].rstrip("."), price])) + "."
 
