@@ -6,6 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -13,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from copilot import vocabulary
+from copilot import denial, vocabulary
+from copilot.brands import Brands
 from copilot.listings import BREAK, Listings, Text
 from copilot.product import Product
 from copilot.spelling import Speller
@@ -38,6 +40,12 @@ class Postings(NamedTuple):
         return Postings(self.rows[which], self.weights[which], self.fields[which])
 
 
+class _Line(NamedTuple):
+    field: int
+    terms: list[str]
+    denied: list[bool]
+
+
 class Catalog:
     """Never changes once built, so threads may share it. A product is known by its row number."""
 
@@ -52,7 +60,7 @@ class Catalog:
         self._numbers: dict[str, int] = {}
         spellings: Counter[str] = Counter()
         numbers, counts, fields = array("i"), array("f"), array("b")
-        tokens, token_fields = array("i"), array("b")
+        tokens, token_fields, denied = array("i"), array("b"), array("b")
         sizes, starts, prices, ratings = [], [0], [], []
         leading: list[list[int]] = []
         for product in products:
@@ -68,11 +76,12 @@ class Catalog:
             counts.extend([count for count, _ in found.values()])
             fields.extend([field for _, field in found.values()])
             sizes.append(len(found))
-            for field, terms in lines:
+            for field, terms, lacked in lines:
                 tokens.extend([*map(self._numbers.__getitem__, terms), BREAK])
                 token_fields.extend([field] * (len(terms) + 1))
+                denied.extend([*lacked, False])
             starts.append(len(tokens))
-            leading.append([hash(tuple(terms)) for field, terms in lines if field == FEATURES][:_LEADING])
+            leading.append([hash(tuple(terms)) for field, terms, _ in lines if field == FEATURES][:_LEADING])
             prices.append(math.nan if product.price is None else product.price)
             ratings.append(product.rating_number or 0)
         if not self.ids:
@@ -81,10 +90,16 @@ class Catalog:
         if times > 1:
             raise ValueError(f"has {times} products with the id {commonest!r}")
 
-        self.brand_terms = {tuple(vocabulary.terms_of(brand)) for brand in set(self.brands)}
+        self.brand_names = Brands(self.brands)
         self.prices = np.array(prices)
         self._terms = [*self._numbers, "|"]
-        self._text = Text(self._numbers, np.asarray(tokens), np.asarray(token_fields), np.array(starts))
+        self._text = Text(
+            self._numbers,
+            np.asarray(tokens),
+            np.asarray(token_fields),
+            np.asarray(denied, bool),
+            np.array(starts),
+        )
         self.lengths = np.diff(starts)
         self.typicality = _typicality(leading)
         """How common the first features of each product are, from 0 to 1."""
@@ -186,9 +201,9 @@ def _parsed(lines: Iterable[str]) -> Iterator[Product]:
                 raise ValueError(f"Line {number} of the catalog is no product: {error}") from None
 
 
-def _analysed(product: Product) -> tuple[list[tuple[int, list[str]]], dict[str, tuple[float, int]], set[str]]:
+def _analysed(product: Product) -> tuple[list[_Line], dict[str, tuple[float, int]], set[str]]:
     """A listing's lines by field; each term's weighted count and foremost field; and its words as written."""
-    lines: list[tuple[int, list[str]]] = []
+    lines: list[_Line] = []
     found: dict[str, tuple[float, int]] = {}
     typed: set[str] = set()
     entries = (
@@ -201,8 +216,9 @@ def _analysed(product: Product) -> tuple[list[tuple[int, list[str]]], dict[str, 
         for clause in vocabulary.clauses(vocabulary.fold("\n".join(entries[field]))):
             typed.update(clause)
             if terms := vocabulary.terms(clause):
-                lines.append((field, terms))
+                lacked = compress(denial.denied(clause), map(vocabulary.term, clause))
+                lines.append(_Line(field, terms, list(lacked)))
             for term in terms:
                 count, foremost = found.get(term, (0.0, field))
                 found[term] = (count + weight, foremost)
-    return lines or [(TITLE, [])], found, typed
+    return lines or [_Line(TITLE, [], [])], found, typed

@@ -6,18 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copilot import thesaurus
-from copilot.catalog import FEATURES, Catalog, Rows
+from copilot import denial, thesaurus
+from copilot.catalog import FEATURES, TITLE, Catalog, Rows
 from copilot.clause import Clause
 from copilot.listings import Column, Places
-from copilot.retrieval import denials
+from copilot.naming import CATEGORY_SHARE, head_of
 from copilot.tuning import Tuning
-from copilot.vocabulary import EDITIONS
+from copilot.vocabulary import EDITIONS, PRODUCTS, VALUES, terms
 
 # By field: category, title, features, description.
 _AS_PRODUCT = np.array([1.0, 0.75, 0.35, 0.25])
 _AS_WISH = np.array([1.0, 1.0, 0.9, 0.75])
 _AS_LEAD = np.array([0.5, 0.5, 1.0, 0.3])
+_COLOURS = terms(VALUES["color"])
+_NOWHERE = np.zeros(0, np.intp)
 _REPEATED = 0.3
 _LONGEST_LINE = 5
 
@@ -35,37 +37,57 @@ class Evidence:
 
     def __init__(self, rows: Rows, clauses: Iterable[Clause], catalog: Catalog, tuning: Tuning) -> None:
         self._listings = listings = catalog.listings(rows)
-        self._synonym = tuning.synonym
+        self._catalog, self._tuning = catalog, tuning
         self._mentions: dict[Clause, dict[str, _Mentions]] = {}
-        asked_for = np.zeros(len(listings.tokens), bool)
+        self._denials: dict[Clause, Column] = {}
+        self._asked_for = np.zeros(len(listings.tokens), bool)
         for clause in clauses:
-            found = {term: [(rows[:0], rows[:0], np.zeros(0))] for term in clause.terms}
-            for typed, listed, kind in clause.senses(catalog):
-                starts = listings.find(listed)
-                if listed == clause.terms[-1:] and listed[0].isdigit():
-                    # A case for the iPhone 17 Pro is not one for the iPhone 17.
-                    starts = starts[~listings.among(starts + 1, EDITIONS)]
-                if kind != "kindred":
-                    asked_for[starts[:, None] + np.arange(len(listed))] = True
-                for term in typed:
-                    found[term].append(
-                        (starts, starts + len(listed), np.full(len(starts), tuning.credit(kind)))
-                    )
-            self._mentions[clause] = {
-                term: _Mentions(*map(np.concatenate, zip(*parts, strict=True)))
-                for term, parts in found.items()
-            }
-        self._focus = listings.share_of_line(asked_for)
+            self._seek(clause)
+        self._colours = listings.first(_COLOURS)
+        self._focus = listings.share_of_line(self._asked_for)
+
+    def _seek(self, clause: Clause) -> None:
+        listings, senses = self._listings, clause.senses(self._catalog)
+        # Whoever asks for "non padded" or "unpadded" wants the denial.
+        wants_denial = denial.may_deny(clause.words) or any(
+            denial.may_deny(sense.listed) for sense in senses if sense.kind == "synonym"
+        )
+        found = {term: [(_NOWHERE, _NOWHERE, np.zeros(0))] for term in clause.terms}
+        denials = [_NOWHERE]
+        for typed, listed, kind in senses:
+            starts = listings.find(listed)
+            if listed == clause.terms[-1:] and listed[0].isdigit():
+                # A case for the iPhone 17 Pro is not one for the iPhone 17.
+                starts = starts[~listings.among(starts + 1, EDITIONS)]
+            if not (wants_denial or denial.may_deny(listed)):
+                denied = listings.denies(starts, len(listed))
+                denials += [starts[denied]] * (kind == "typed")
+                starts = starts[~denied]
+            if kind != "kindred":
+                self._asked_for[starts[:, None] + np.arange(len(listed))] = True
+            credits = np.full(len(starts), self._tuning.credit(kind))
+            for term in typed:
+                found[term].append((starts, starts + len(listed), credits))
+        self._denials[clause] = listings.best(np.concatenate(denials))
+        self._mentions[clause] = {
+            term: _Mentions(*map(np.concatenate, zip(*parts, strict=True))) for term, parts in found.items()
+        }
 
     def named(self, product: Clause, term: str) -> Column:
         """How surely each listing is what the term names."""
         mentions = self._mentions[product][term]
-        return self._best(mentions, _AS_PRODUCT[self._listings.fields[mentions.starts]])
+        fields = self._listings.fields[mentions.starts]
+        if term == head_of(product) and self._catalog.category_share(term) >= CATEGORY_SHARE:
+            # In a shop that has a category for T-shirts, the title "T-shirt bra" only mentions one.
+            others = PRODUCTS.difference(*(sense.listed for sense in product.senses(self._catalog)))
+            describes = self._listings.among(mentions.ends, others) & (fields == TITLE)
+            fields = np.where(describes, FEATURES, fields)
+        return self._best(mentions, _AS_PRODUCT[fields])
 
     def met(self, wish: Clause) -> Column:
         """The share of the wish that each listing has. A kindred word counts half."""
         found = (self._best(mentions, 1.0) for mentions in self._mentions[wish].values())
-        shares = [(best > 0) * np.where(best >= self._synonym, 1, 0.5) for best in found]
+        shares = [(best > 0) * np.where(best >= self._tuning.synonym, 1, 0.5) for best in found]
         return np.asarray(np.mean(shares, axis=0))
 
     def signals(self, wish: Clause, met: Column, counted: set[str]) -> Iterator[tuple[str, Column]]:
@@ -78,6 +100,11 @@ class Evidence:
             focus = self._focus[listings.lines[own.starts]] * (fields == FEATURES)
             yield "focus", self._best(own, focus * early) / len(mentions)
         yield "complete", met**2
+        starts = np.concatenate(
+            [own.starts[own.credits >= self._tuning.synonym] for own in mentions.values()]
+        )
+        yield "colour", listings.best(np.intersect1d(starts, self._colours))
+        yield "lack", -self._denials[wish] * (met < 1)
         for one, other in dict.fromkeys(pairwise(wish.terms)):
             yield "phrase", self._followed(mentions[one], mentions[other])
         yield (
@@ -90,7 +117,7 @@ class Evidence:
 
         -1 if it has a synonym, such as "checked" for no plaid. That is too unsure to filter by.
         """
-        denied = (
+        opposites = (
             sense.listed
             for negator in ("no", "not", "without")
             for sense in thesaurus.senses((negator, *unwanted.words))
@@ -101,10 +128,17 @@ class Evidence:
             for sense in thesaurus.senses(unwanted.words)
             if sense.kind == "synonym" and sense.typed == set(unwanted.terms)
         )
-        return np.where(self._says((*denials(unwanted.terms), *denied)), 1.0, -1.0 * self._says(synonyms))
+        lacks = self._says([unwanted.terms], denied=True) + self._says(opposites, denied=False)
+        return np.where(lacks, 1.0, -1.0 * self._says(synonyms, denied=False))
 
-    def _says(self, phrases: Iterable[tuple[str, ...]]) -> Column:
-        return self._listings.best(np.concatenate([np.zeros(0, np.intp), *map(self._listings.find, phrases)]))
+    def _says(self, phrases: Iterable[tuple[str, ...]], *, denied: bool) -> Column:
+        found = [_NOWHERE]
+        for phrase in phrases:
+            places = self._listings.find(phrase)
+            # "Sugar free" is no denial of itself.
+            is_denied = self._listings.denies(places, len(phrase)) & (not denial.may_deny(phrase))
+            found.append(places[is_denied == denied])
+        return self._listings.best(np.concatenate(found))
 
     def _best(self, mentions: _Mentions, weights: Column | float) -> Column:
         return self._listings.best(mentions.starts, mentions.credits * weights)

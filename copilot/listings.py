@@ -20,6 +20,8 @@ class Text(NamedTuple):
     numbers: Mapping[str, int]
     tokens: NDArray[np.int32]
     fields: NDArray[np.int8]
+    denied: NDArray[np.bool_]
+    """Whether the listing names the term only as something lacked."""
     starts: Places
     """Where each listing begins, and where the last one ends."""
 
@@ -34,7 +36,7 @@ class Listings:
         self.starts = np.cumsum(sizes) - sizes
         self.owners = np.repeat(np.arange(len(rows)), sizes)
         taken = np.arange(len(self.owners)) + (text.starts[rows] - self.starts)[self.owners]
-        self.tokens, self.fields = text.tokens[taken], text.fields[taken]
+        self.tokens, self.fields, self.denied = text.tokens[taken], text.fields[taken], text.denied[taken]
 
     @cached_property
     def lines(self) -> Places:
@@ -62,9 +64,18 @@ class Listings:
             places = places[self._is(term, self.tokens[places + offset])]
         return places
 
+    def denies(self, places: Places, length: int) -> NDArray[np.bool_]:
+        """Whether the phrase at each place is something lacked: "no back strap", "palm oil free"."""
+        return np.asarray(self.denied[places] | self.denied[places + length - 1])
+
     def among(self, places: Places, terms: Iterable[str]) -> NDArray[np.bool_]:
         """Whether each place has one of the terms."""
         return np.isin(self.tokens[places], [self._numbers[term] for term in terms if term in self._numbers])
+
+    def first(self, terms: Iterable[str]) -> Places:
+        """Where each listing first has one of the terms, if it has any."""
+        places = np.flatnonzero(self.among(np.arange(len(self.tokens)), terms))
+        return np.extract(np.diff(self.owners[places], prepend=-1), places)
 
     def find_line(self, phrase: Sequence[str]) -> Places:
         """Where the terms are a line of their own."""
@@ -73,7 +84,7 @@ class Listings:
             (self.tokens[places - 1] == BREAK) & (self.tokens[places + len(phrase)] == BREAK), places
         )
 
-    def best(self, places: Places, values: Column | float = 1.0) -> Column:
+    def best(self, places: Places, values: Column | NDArray[np.bool_] | float = 1.0) -> Column:
         """For each listing, the greatest value among its places; 0 if it has none."""
         found = np.zeros(len(self.starts))
         np.maximum.at(found, self.owners[places], values)

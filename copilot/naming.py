@@ -13,6 +13,8 @@ from copilot.utterance import Utterance
 from copilot.vocabulary import ATTRIBUTE_OF, LINKS, PRODUCTS, term
 
 _LONGEST_NAME = 12
+CATEGORY_SHARE = 0.3
+"""A term names a category if this share of the products that hold it is filed under it."""
 
 
 def head_of(name: Clause) -> str | None:
@@ -27,7 +29,9 @@ def label(name: Clause) -> str:
 
 
 def _is_product(found: str, catalog: Catalog) -> bool:
-    return found in PRODUCTS or catalog.category_share(found) >= (0.5 if found in ATTRIBUTE_OF else 0.3)
+    return found in PRODUCTS or catalog.category_share(found) >= (
+        0.5 if found in ATTRIBUTE_OF else CATEGORY_SHARE
+    )
 
 
 def nouns(clause: Clause, catalog: Catalog) -> set[str]:

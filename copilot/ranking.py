@@ -15,13 +15,14 @@ from copilot.thesaurus import AUDIENCES
 from copilot.tuning import Tuning
 
 _STRENGTH = {"hard": 1.2, "plain": 1.0, "soft": 0.7, "doubted": 0.3}
+_PAGE = 10
 _MENTIONED = 0.36
 """How surely a listing is a product, at most, if only its features or description mention it."""
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Best first. Each array has one entry for each row."""
+    """In the order of showing. Each array has one entry for each row."""
 
     rows: Rows
     scores: Column
@@ -29,19 +30,13 @@ class Ranking:
     """How surely it is the kind of product asked for, from 0 to 1."""
     wishes: dict[str, Column]
     """How much of each wish it meets, from 0 to 1."""
-    price: Column
-    """How well it suits the budget, from 0 to 1."""
+    standings: Column
+    """A row for each product, equal for two that the conversation gives no reason to prefer to each other."""
     signals: dict[str, Column]
     """What the scores add up, by the names of their weights in `Tuning`."""
 
     def standing(self, place: int) -> tuple[float, ...]:
-        """Equal for two products that the conversation gives no reason to prefer to each other."""
-        return (
-            self.product[place],
-            self.signals["audience"][place],
-            round(self.price[place], 1),
-            *(met[place] for met in self.wishes.values()),
-        )
+        return tuple(self.standings[place].tolist())
 
     def reasons(self, place: int, state: Conversation, catalog: Catalog) -> list[str]:
         reasons = []
@@ -85,8 +80,6 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
         for signal, found in evidence.signals(wish.clause, met[str(wish.clause)], counted):
             signals[signal] += _STRENGTH[wish.strength] * found
         counted.update(wish.terms)
-    if met:
-        signals["typical"] = catalog.typicality[rows] * np.prod(list(met.values()), axis=0) / len(met) ** 2
     for clause in state.exclusions:
         signals["lack"] += evidence.lacking(clause)
 
@@ -100,11 +93,28 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
         is_nearer = lead > tuning.unusual_kind
         is_nearer[is_nearer] = (lead[is_nearer] > tuning.common_kind) | ~are_common(rows[is_nearer], catalog)
         order = order[(is_kind | is_nearer)[order]]
+    product = signals["category" if state.head else "audience"]
+    standings = np.column_stack([product, signals["audience"], signals["price"].round(1), *met.values()])
+    if met:
+        claims = scores + tuning.typical * catalog.typicality[rows] / len(met) ** 2
+        order = order[_paged(standings[order], claims[order])]
     return Ranking(
         rows=rows[order],
         scores=scores[order],
-        product=signals["category" if state.head else "audience"][order],
+        product=product[order],
         wishes={wish: share[order] for wish, share in met.items()},
-        price=signals["price"][order],
+        standings=standings[order],
         signals={signal: found[order] for signal, found in signals.items()},
     )
+
+
+def _paged(standings: Column, claims: Column) -> Rows:
+    """The places in a new order: a product yields the first page to one of its standing with a greater claim.
+
+    The best match stays first, and both the page and the rest stay in order of score.
+    """
+    on_page = np.arange(len(claims)) == 0
+    by_claim = 1 + np.argsort(-claims[1:], kind="stable")
+    for standing, count in zip(*np.unique(standings[1:_PAGE], axis=0, return_counts=True), strict=True):
+        on_page[by_claim[(standings[by_claim] == standing).all(axis=1)][:count]] = True
+    return np.argsort(~on_page, kind="stable")

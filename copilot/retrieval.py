@@ -10,7 +10,6 @@ from copilot.catalog import DESCRIPTION, Catalog, Rows, Scores
 from copilot.clause import Clause
 from copilot.conversation import Conversation
 from copilot.tuning import Tuning
-from copilot.vocabulary import NEGATORS
 
 _DEPTH = 300
 _FUSION = 60
@@ -72,11 +71,6 @@ def _bm25(clauses: Iterable[Clause], catalog: Catalog, tuning: Tuning) -> Scores
     return scores
 
 
-def denials(terms: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """How a listing may say that it lacks something: "no parabens", "paraben free", "Lining: No"."""
-    return [*((negator, terms[0]) for negator in NEGATORS), (terms[-1], "free"), (terms[-1], "no")]
-
-
 def allowed(state: Conversation, catalog: Catalog) -> NDArray[np.bool_]:
     """The products that are within the budget, not ruled out and not turned down."""
     left = np.ones(len(catalog), bool)
@@ -90,9 +84,14 @@ def allowed(state: Conversation, catalog: Catalog) -> NDArray[np.bool_]:
 
 
 def _ruled_out(clause: Clause, catalog: Catalog) -> Rows:
-    terms = clause.terms
-    rows = catalog.saying(terms)
+    branded = np.array(catalog.brand_names.rows(clause.words), np.intp)
+    if len(branded) and len(clause.terms) == 1 < len(clause.words):
+        # All that is indexed of the brand "Next Look" is "next".
+        return branded
+    rows = catalog.saying(clause.terms)
+    listings = catalog.listings(rows)
+    places = listings.find(clause.terms)
     # A description that says "pair it with red shoes" does not make the dress red.
-    places, postings = catalog.locate(terms[0], rows)
-    rows = rows[places[postings.fields < DESCRIPTION]]
-    return np.setdiff1d(rows, np.concatenate([catalog.saying(denial) for denial in denials(terms)]))
+    has = listings.best(places, listings.fields[places] < DESCRIPTION)
+    lacks = listings.best(places, listings.denies(places, len(clause.terms)))
+    return np.union1d(branded, rows[has > lacks])

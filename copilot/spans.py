@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from itertools import dropwhile, groupby, pairwise, takewhile
+from itertools import compress, dropwhile, groupby, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from copilot import thesaurus, vocabulary
+from copilot import denial, thesaurus, vocabulary
 from copilot.catalog import Catalog
 from copilot.spelling import in_talk
 from copilot.tagger import CHANGES, ROLES, UNKNOWN, WANTED, Matrix, Tags, tagger
@@ -27,15 +27,14 @@ class Span(NamedTuple):
     """Of each role."""
 
 
-def tagged(
-    words: list[str], runs: list[range], wished: list[bool], catalog: Catalog
-) -> tuple[list[Span], dict[str, float]]:
-    """The spans, and the chance of each act. `runs` are the stretches of `words` between punctuation."""
-    tags = tagger().tag(words, wished)
+def tagged(words: list[str], wished: list[bool], catalog: Catalog) -> tuple[list[Span], dict[str, float]]:
+    """The spans, and the chance of each act. `words` has the punctuation too."""
+    runs, brands = list(_runs(words)), list(catalog.brand_names.find(words))
+    tags = _tags(words, wished, brands)
     pasted = list(_pasted(words, runs, wished, tags, catalog))
     if pasted:
         hidden = set(pasted)
-        tags = tagger().tag([UNKNOWN if at in hidden else word for at, word in enumerate(words)], wished)
+        tags = _tags([UNKNOWN if at in hidden else word for at, word in enumerate(words)], wished, brands)
         tags.roles[pasted] = _surely("wish")
     stances = _stances(tags.roles)
     for run in runs:
@@ -45,14 +44,27 @@ def tagged(
             if is_cut and _belong_together(words[pair[0]], words[pair[1]], words[talk], catalog):
                 tags.roles[talk] = tags.roles[other]
     for run in runs:
-        for one, other in pairwise(run):
-            # Where the tagger is in doubt, "just" ends a refusal: "nothing fancy just leather".
-            if words[one] in ("just", "only") and tags.roles[other, ROLES.index("wish")] > 0.3:
-                tags.roles[other] = _surely("wish")
-        for cue, refused in _plain_refusals(words, run, catalog):
+        for cue, refused in _plain_refusals(words, run, brands, catalog):
             tags.roles[cue] = _surely("talk")
             tags.roles[refused] = _surely("not")
     return list(_spans(words, tags.roles)), tags.acts
+
+
+def _runs(words: list[str]) -> Iterator[range]:
+    """The stretches of words between punctuation."""
+    for is_word, group in groupby(range(len(words)), lambda at: words[at][0].isalnum()):
+        if is_word:
+            places = list(group)
+            yield range(places[0], places[-1] + 1)
+
+
+def _tags(words: list[str], wished: list[bool], brands: list[range]) -> Tags:
+    """The tagger sees a brand of several words as one word that it does not know."""
+    shown, opens = list(words), np.ones(len(words), bool)
+    for name in brands:
+        shown[name.start], opens[name[1:]] = UNKNOWN, False
+    tags = tagger().tag(list(compress(shown, opens)), list(compress(wished, opens)))
+    return Tags(tags.roles[np.cumsum(opens) - 1], tags.acts)
 
 
 def _surely(role: str) -> list[bool]:
@@ -94,16 +106,18 @@ def _pasted(
             and len(line) > 1
             and any(vocabulary.phrase(line) in text for text in texts)
         )
-        if is_quoted or _is_pasted([words[at] for at in content], own, catalog):
+        if is_quoted or _is_pasted(words[content[0] : content[-1] + 1], own, catalog):
             yield from range(content[0], content[-1] + 1)
 
 
-def _is_pasted(content: list[str], stances: list[str], catalog: Catalog) -> bool:
+def _is_pasted(words: list[str], stances: list[str], catalog: Catalog) -> bool:
     """Whether words that seem partly talk are a listing's own: "ready for the beach", "no need to iron"."""
     if len(set(stances)) < 2 and "talk" not in stances:
         return False
-    # One listing that boasts "no leather" does not make that a wish for leather.
-    if content[0] in NEGATORS and set(stances[1:]) <= {"not"}:
+    content = [word for word in words if term(word)]
+    # One listing that boasts "no leather" does not make that a wish. "No need to iron" refuses nothing.
+    refuses = len(content) <= 2 or any(map(term, compress(words, denial.denied(words))))
+    if content[0] in NEGATORS and refuses and set(stances[1:]) <= {"not"}:
         return False
     terms = vocabulary.terms(content)
     rows = catalog.saying(terms)
@@ -122,7 +136,9 @@ def _belong_together(first: str, second: str, doubtful: str, catalog: Catalog) -
     return len(catalog.saying(terms)) / len(catalog) > max(in_talk(doubtful), 0.002)
 
 
-def _plain_refusals(words: list[str], run: range, catalog: Catalog) -> Iterator[tuple[int, list[int]]]:
+def _plain_refusals(
+    words: list[str], run: range, brands: list[range], catalog: Catalog
+) -> Iterator[tuple[int, list[int]]]:
     """The cue and the refused words, where there can be no doubt: "not for kids", "leather free"."""
     for one, other in pairwise(run):
         if words[one] == "non" and term(words[other]) in ATTRIBUTE_OF:
@@ -131,9 +147,11 @@ def _plain_refusals(words: list[str], run: range, catalog: Catalog) -> Iterator[
             yield other, [one]
     if len(run) > 1 and words[run[0]] in REFUSALS:
         rest = list(dropwhile(lambda at: words[at] in REFUSAL_LINKS, run[1:]))
-        named = list(takewhile(lambda at: term(words[at]), rest))
+        brand = next((list(name) for name in brands if name.start in rest[:1]), [])
+        named = brand or list(takewhile(lambda at: term(words[at]), rest))
         terms = tuple(term(words[at]) for at in named)
-        is_known = terms in catalog.brand_terms or all(t in ATTRIBUTE_OF or t in AUDIENCES for t in terms)
+        is_brand = bool(catalog.brand_names.rows(words[at] for at in named))
+        is_known = is_brand or all(t in ATTRIBUTE_OF or t in AUDIENCES for t in terms)
         if terms and is_known and all(words[at] in ("please", "thanks") for at in rest[len(named) :]):
             yield run[0], named
 

@@ -29,14 +29,19 @@ class Tuning:
     """For saying it early. Sellers put first what matters most."""
     focus: float = 2.2
     """For an early feature that says little else: "cotton" is not "cotton lining"."""
+    colour: float = 1.6
+    """For a wished colour that the listing names before any other: "red with black trim" is red."""
     lack: float = 2.4
-    """For saying that it lacks what was ruled out, and against saying that in other words."""
+    """For saying that it lacks what was ruled out. Against having that in other words, or denying a wish."""
     agreement: float = 0.8
     price: float = 4.0
     seen: float = 3.4
     """Against a product that was passed over. Less than the fit, so that it never outweighs a wish."""
     typical: float = 5.0
-    """While wishes are few, for meeting them with common features. An unusual product is found by asking."""
+    """While wishes are few, a claim to the first page, among equals, for having common features.
+
+    An unusual product is found by asking. This says nothing of which matches best, so it is not in the score.
+    """
     popularity: float = 1.0
     unusual_kind: float = 1.1
     """By how many wished words another kind of product must lead the kind asked for, to be shown."""

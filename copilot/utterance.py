@@ -53,7 +53,7 @@ def read(
 ) -> Utterance:
     """`asked` is what our last question was about, and `wished` are the terms wanted so far."""
     budget, text = take_budget(vocabulary.fold(message), asked=asked == "budget")
-    heard, runs = Utterance(budget=budget), []
+    heard = Utterance(budget=budget)
     words: list[str] = []
     as_typed: dict[str, str] = {}
     for typed, mark in vocabulary.marked(text):
@@ -61,15 +61,19 @@ def read(
         as_typed.update(meant)
         # Split again, for the pairs that mending has made: "t shrit".
         mended = vocabulary.words(" ".join(word for word, _ in meant))
-        runs.append(range(len(words), len(words) + len(mended)))
         words += [*mended, *mark]
+    for name in reversed(list(catalog.brand_names.find(words))):
+        # The marks in a brand's name end nothing.
+        words[name.start : name.stop] = [
+            "and" if words[at] == "&" else words[at] for at in name if words[at] != "."
+        ]
     heard.place = next((PLACES[word] - 1 for word in words if word in PLACES), None)
     if asked == "place" and heard.place is not None and len(words) <= 4 and not budget:
         heard.acts = {"details"}
     if heard.acts or not words:
         return heard
 
-    spans, acts = tagged(words, runs, [term(word) in wished for word in words], catalog)
+    spans, acts = tagged(words, [term(word) in wished for word in words], catalog)
     for span in spans:
         _note(heard, span, catalog)
     heard.unknown = list(dict.fromkeys(as_typed.get(word, word) for word in heard.unknown))
@@ -98,7 +102,7 @@ def _note(heard: Utterance, span: Span, catalog: Catalog) -> None:
     if span.stance == "old" or (span.stance == "not" and span.chances["old"] > 1 - _SURE):
         heard.withdrawn.append(Clause(words, "old"))
     elif span.stance == "not" and span.chances["not"] > _SURE:
-        heard.excluded += _alternatives(words)
+        heard.excluded += _alternatives(words, catalog)
     elif span.stance == "wanted" and span.chances["not"] < 1 - _SURE:
         clause = _searchable(Clause(words, max(WANTED, key=span.chances.__getitem__)), catalog)
         heard.unknown += [word for word in words if term(word) not in ("", *BROAD, *clause.terms)]
@@ -124,8 +128,9 @@ def _searchable(clause: Clause, catalog: Catalog) -> Clause:
     return Clause(tuple(word for word in clause.words if term(word) in ("", *known)), clause.role)
 
 
-def _alternatives(words: tuple[str, ...]) -> list[Clause]:
-    """Each colour in "not red or blue" is ruled out."""
-    parts = groupby(words, key=lambda word: word in ("or", "and", "nor"))
-    clauses = (Clause(tuple(part), "not") for is_join, part in parts if not is_join)
+def _alternatives(words: tuple[str, ...], catalog: Catalog) -> list[Clause]:
+    """Each colour in "not red or blue" is ruled out, and one brand in "not Jack and Jones"."""
+    named = {at for name in catalog.brand_names.find(words) for at in name}
+    parts = groupby(range(len(words)), lambda at: words[at] in ("or", "and", "nor") and at not in named)
+    clauses = (Clause(tuple(words[at] for at in part), "not") for is_join, part in parts if not is_join)
     return [clause for clause in clauses if clause.terms]

@@ -140,13 +140,6 @@ def test_a_line_pasted_from_a_listing_is_a_wish_whatever_its_words(line):
     assert (ids(reply)[0], reply.understood.overridden, reply.understood.exclusions) == (line, [], [])
 
 
-def test_a_typical_product_goes_first_only_among_those_that_meet_the_wish():
-    common = [Product(id=f"common {n}", title="Shirt", features=["Imported"]) for n in range(20)]
-    rare = Product(id="rare", title="Shirt", features=["Woven by hand"], description="Reversible")
-    both = Product(id="both", title="Shirt", features=["Imported"], description="Reversible")
-    assert ids(Copilot(Catalog([*common, rare, both])).turn("c", "shirt, reversible"))[:2] == ["both", "rare"]
-
-
 def test_a_product_that_was_passed_over_still_beats_one_without_the_wish():
     copilot = Copilot(
         Catalog([Product(id="seen", title="Red shirt"), Product(id="other", title="Blue shirt")])
