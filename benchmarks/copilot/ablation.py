@@ -32,9 +32,10 @@ PARTS: dict[str, Tuning | AbstractContextManager[object]] = {
     "coverage": Tuning(words=0, complete=0),
     "phrases": Tuning(phrase=0, whole=0),
     "prominence": Tuning(lead=0, focus=0),
+    "main colour": Tuning(colour=0),
     "stated lack": Tuning(lack=0),
     "unseen first": Tuning(seen=0),
-    "typical first": Tuning(typical=0),
+    "typical on the page": Tuning(typical=0),
     "popularity": Tuning(popularity=0),
 }
 

@@ -20,8 +20,8 @@ from copilot.ranking import Ranking
 from copilot.tuning import Tuning
 
 _RIVALS, _PENALTY = 150, 0.5
-# Targets are drawn evenly, so neither says which is the target. They are set by the ablation.
-_UNFITTED = {"popularity", "typical"}
+# Targets are drawn evenly, so this does not say which is the target. It is set by the ablation.
+_UNFITTED = {"popularity"}
 
 
 class _Recording(Copilot):

@@ -7,13 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from benchmarks.copilot.protocol import Row, Shopper, card
+from benchmarks.copilot.protocol import Row, Shopper, card, entries
 
 _WORDINGS = Path(__file__).with_name("wordings")
 DEVELOPMENT = _WORDINGS / "development.toml"
 HELD_OUT = sorted(_WORDINGS.glob("held-out-*.toml"))
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 _TYPO, _OTHER_WORD, _LEFT_OUT = 0.1, 0.5, 0.15
+_VAGUE, _STRAY = 0.7, 0.3
+_LACKED = re.compile(r"\b(?:no|non|without)[ -]([a-z]+)", re.IGNORECASE)
 
 
 class Person(Shopper):
@@ -21,10 +23,15 @@ class Person(Shopper):
 
     def __init__(self, wordings: Sequence[Row], session: Row, products: Mapping[str, Row]) -> None:
         super().__init__(session, products)
+        self._products = products
         self._random = random.Random(session["sample_id"])
         self._wording = self._random.choice(wordings)
         if self.undecided:
-            self.override = {**self.override, "old_value": self._untrue_wish(products), "message": None}
+            self.override = {
+                **self.override,
+                "old_value": self._untrue_wish() or self.override["old_value"],
+                "message": None,
+            }
         pieces = self.category.split()
         if (
             len(pieces) == 2
@@ -60,17 +67,18 @@ class Person(Shopper):
     def unasked(self) -> str:
         return self._say("unasked")
 
-    def _untrue_wish(self, products: Mapping[str, Row]) -> str:
+    def _untrue_wish(self) -> str | None:
         """A wish that fits another product of the category, where there is one."""
-        peers = [row for row in products.values() if row.get("categories") == self.target.get("categories")]
+        products = list(self._products.values())
+        peers = [row for row in products if row.get("categories") == self.target.get("categories")]
         listing = str(self.target).lower()
-        for pool in (peers, list(products.values())):
+        for pool in (peers, products):
             for other in self._random.sample(pool, min(len(pool), 20)):
                 hard, soft = card(other)
                 wish = self._random.choice(hard + soft)
                 if wish.lower().removeprefix("color: ") not in listing and not wish.startswith("budget"):
                     return wish
-        return str(self.override["old_value"])
+        return None
 
     def _say(self, situation: str, **parts: str) -> str:
         category = " ".join(map(self._other_word, self.category.lower().split()))
@@ -104,6 +112,30 @@ class Person(Shopper):
         return word[:at] + self._random.choice(slips) + word[at + 2 :]
 
 
+class Difficult(Person):
+    """Refuses something, mostly shrugs at open questions, and at times has a wish from another product."""
+
+    def first(self) -> str:
+        opening = super().first()
+        # What the target says that it lacks, or else what one of its peers has.
+        lacked = _LACKED.findall(" | ".join([self.target["title"], *entries(self.target.get("features"))]))
+        refused = self._random.choice(lacked).lower() if lacked else self._untrue_wish()
+        if not refused:
+            return opening
+        return f"{opening.rstrip('.')}. {self._say('refusal', wish=self._reworded(refused))}"
+
+    def next(self, attribute: object, turn: int) -> str:
+        if attribute in ("other", "feature") and not self.undecided and self._random.random() < _VAGUE:
+            return self.no_answer(str(attribute))
+        return super().next(attribute, turn)
+
+    def answer(self, wishes: list[str]) -> str:
+        if self._random.random() < _STRAY:
+            hard, _ = card(self._random.choice(list(self._products.values())))
+            wishes = [*wishes, hard[0]]
+        return super().answer(wishes)
+
+
 def wording(path: Path) -> Row:
     return tomllib.loads(path.read_text(encoding="utf-8-sig"))
 
@@ -111,5 +143,6 @@ def wording(path: Path) -> Row:
 SHOPPERS: dict[str, Callable[[Row, Mapping[str, Row]], Shopper]] = {
     "protocol": Shopper,
     "informal": partial(Person, [wording(DEVELOPMENT)]),
+    "difficult": partial(Difficult, [wording(DEVELOPMENT)]),
     "held-out": partial(Person, [wording(path) for path in HELD_OUT]),
 }
