@@ -91,15 +91,17 @@ async def test_conversation_is_one_shoppers_own_and_ends_with_an_erase(shop):
     assert not await remembers_the_lamp(shop)
 
 
-async def test_a_long_turn_holds_up_no_other_route_and_outlives_no_erase(shop, monkeypatch):
-    begun, may_end, turn = threading.Event(), threading.Event(), Copilot.turn
+@pytest.mark.parametrize("step", ["transcript", "turn"])
+async def test_a_slow_turn_holds_up_no_other_route_and_outlives_no_erase(shop, monkeypatch, step):
+    begun, may_end, calls, unhurried = threading.Event(), threading.Event(), [], getattr(Copilot, step)
 
     def held_up(*args, **kwargs):
+        calls.append(args)
         begun.set()
         assert may_end.wait(20)
-        return turn(*args, **kwargs)
+        return unhurried(*args, **kwargs)
 
-    monkeypatch.setattr(Copilot, "turn", held_up)
+    monkeypatch.setattr(Copilot, step, held_up)
     searching = asyncio.create_task(search(shop, "desk lamp"))
     await asyncio.to_thread(begun.wait, 20)
     assert (await hints(shop, "phone case"))["hints"]
@@ -107,6 +109,8 @@ async def test_a_long_turn_holds_up_no_other_route_and_outlives_no_erase(shop, m
     may_end.set()
     assert (await searching)["results"]
     assert not await remembers_the_lamp(shop)
+    copilot, conversation = calls[0][:2]
+    assert copilot.transcript(conversation) == []
 
 
 async def test_conversation_ends_when_idle_or_crowded_out(shop, monkeypatch):
