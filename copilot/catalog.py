@@ -6,7 +6,6 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
-from itertools import compress
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -14,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from copilot import denial, vocabulary
+from copilot import vocabulary
+from copilot.analysis import Line, lines_of
 from copilot.brands import Brands
 from copilot.listings import BREAK, Listings, Text
 from copilot.product import Product
@@ -40,12 +40,6 @@ class Postings(NamedTuple):
         return Postings(self.rows[which], self.weights[which], self.fields[which])
 
 
-class _Line(NamedTuple):
-    field: int
-    terms: list[str]
-    denied: list[bool]
-
-
 class Catalog:
     """Never changes once built, so threads may share it. A product is known by its row number."""
 
@@ -60,28 +54,30 @@ class Catalog:
         self._numbers: dict[str, int] = {}
         spellings: Counter[str] = Counter()
         numbers, counts, fields = array("i"), array("f"), array("b")
-        tokens, token_fields, denied = array("i"), array("b"), array("b")
+        tokens, token_fields, marks = array("i"), array("b"), array("b")
         sizes, starts, prices, ratings = [], [0], [], []
         leading: list[list[int]] = []
         for product in products:
-            lines, found, typed = _analysed(product)
+            written = list(lines_of(product))
+            lines = [line for line in written if line.terms] or [Line(TITLE, [], [], [])]
+            found = _counted(lines)
             self.ids.append(product.id)
             self.titles.append(product.title)
             self.brands.append(product.store)
             self.kinds.append(product.categories[-1] if product.categories else "")
             said = "; ".join(product.features or product.description or product.details)
             self.summaries.append(said if len(said) <= _SUMMARY else f"{said[:_SUMMARY].rsplit(' ', 1)[0]}…")
-            spellings.update(typed)
+            spellings.update({word for line in written for word in line.words})
             numbers.extend([self._numbers.setdefault(term, len(self._numbers)) for term in found])
             counts.extend([count for count, _ in found.values()])
             fields.extend([field for _, field in found.values()])
             sizes.append(len(found))
-            for field, terms, lacked in lines:
+            for field, _, terms, own_marks in lines:
                 tokens.extend([*map(self._numbers.__getitem__, terms), BREAK])
                 token_fields.extend([field] * (len(terms) + 1))
-                denied.extend([*lacked, False])
+                marks.extend([*own_marks, 0])
             starts.append(len(tokens))
-            leading.append([hash(tuple(terms)) for field, terms, _ in lines if field == FEATURES][:_LEADING])
+            leading.append([hash(tuple(line.terms)) for line in lines if line.field == FEATURES][:_LEADING])
             prices.append(math.nan if product.price is None else product.price)
             ratings.append(product.rating_number or 0)
         if not self.ids:
@@ -97,7 +93,7 @@ class Catalog:
             self._numbers,
             np.asarray(tokens),
             np.asarray(token_fields),
-            np.asarray(denied, bool),
+            np.asarray(marks),
             np.array(starts),
         )
         self.lengths = np.diff(starts)
@@ -201,24 +197,11 @@ def _parsed(lines: Iterable[str]) -> Iterator[Product]:
                 raise ValueError(f"Line {number} of the catalog is no product: {error}") from None
 
 
-def _analysed(product: Product) -> tuple[list[_Line], dict[str, tuple[float, int]], set[str]]:
-    """A listing's lines by field; each term's weighted count and foremost field; and its words as written."""
-    lines: list[_Line] = []
+def _counted(lines: list[Line]) -> dict[str, tuple[float, int]]:
+    """Each term's weighted count and foremost field."""
     found: dict[str, tuple[float, int]] = {}
-    typed: set[str] = set()
-    entries = (
-        product.categories,
-        [product.title],
-        [*product.features, *product.details, product.store],
-        product.description,
-    )
-    for field, weight in enumerate(_FIELD_WEIGHTS):
-        for clause in vocabulary.clauses(vocabulary.fold("\n".join(entries[field]))):
-            typed.update(clause)
-            if terms := vocabulary.terms(clause):
-                lacked = compress(denial.denied(clause), map(vocabulary.term, clause))
-                lines.append(_Line(field, terms, list(lacked)))
-            for term in terms:
-                count, foremost = found.get(term, (0.0, field))
-                found[term] = (count + weight, foremost)
-    return lines or [_Line(TITLE, [], [])], found, typed
+    for line in lines:
+        for term in line.terms:
+            count, foremost = found.get(term, (0.0, line.field))
+            found[term] = (count + _FIELD_WEIGHTS[line.field], foremost)
+    return found

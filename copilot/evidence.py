@@ -12,13 +12,12 @@ from copilot.clause import Clause
 from copilot.listings import Column, Places
 from copilot.naming import CATEGORY_SHARE, head_of
 from copilot.tuning import Tuning
-from copilot.vocabulary import EDITIONS, PRODUCTS, VALUES, terms
+from copilot.vocabulary import COLOURS, EDITIONS, PRODUCTS, terms
 
 # By field: category, title, features, description.
 _AS_PRODUCT = np.array([1.0, 0.75, 0.35, 0.25])
 _AS_WISH = np.array([1.0, 1.0, 0.9, 0.75])
 _AS_LEAD = np.array([0.5, 0.5, 1.0, 0.3])
-_COLOURS = terms(VALUES["color"])
 _NOWHERE = np.zeros(0, np.intp)
 _REPEATED = 0.3
 _LONGEST_LINE = 5
@@ -43,23 +42,25 @@ class Evidence:
         self._asked_for = np.zeros(len(listings.tokens), bool)
         for clause in clauses:
             self._seek(clause)
-        self._colours = listings.first(_COLOURS)
+        self._colours = listings.first(COLOURS)
         self._focus = listings.share_of_line(self._asked_for)
 
     def _seek(self, clause: Clause) -> None:
-        listings, senses = self._listings, clause.senses(self._catalog)
-        # Whoever asks for "non padded" or "unpadded" wants the denial.
-        wants_denial = denial.may_deny(clause.words) or any(
-            denial.may_deny(sense.listed) for sense in senses if sense.kind == "synonym"
-        )
+        listings, words = self._listings, clause.words
+        # Whoever asks for "padded, non wired" wants the one denial.
+        negated = terms(words[at] for at in (*denial.openings(words), *denial.closings(words)))
+        names_brand = any(self._catalog.brand_names.find(words))
         found = {term: [(_NOWHERE, _NOWHERE, np.zeros(0))] for term in clause.terms}
         denials = [_NOWHERE]
-        for typed, listed, kind in senses:
+        for typed, listed, kind in clause.senses(self._catalog):
             starts = listings.find(listed)
             if listed == clause.terms[-1:] and listed[0].isdigit():
                 # A case for the iPhone 17 Pro is not one for the iPhone 17.
                 starts = starts[~listings.among(starts + 1, EDITIONS)]
-            if not (wants_denial or denial.may_deny(listed)):
+            if COLOURS.issuperset(listed) and not names_brand:
+                # The black shoes of Red Tape are not red.
+                starts = listings.unbranded(starts)
+            if typed.isdisjoint(negated):
                 denied = listings.denies(starts, len(listed))
                 denials += [starts[denied]] * (kind == "typed")
                 starts = starts[~denied]
@@ -135,9 +136,7 @@ class Evidence:
         found = [_NOWHERE]
         for phrase in phrases:
             places = self._listings.find(phrase)
-            # "Sugar free" is no denial of itself.
-            is_denied = self._listings.denies(places, len(phrase)) & (not denial.may_deny(phrase))
-            found.append(places[is_denied == denied])
+            found.append(places[self._listings.denies(places, len(phrase)) == denied])
         return self._listings.best(np.concatenate(found))
 
     def _best(self, mentions: _Mentions, weights: Column | float) -> Column:

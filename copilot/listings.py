@@ -12,6 +12,8 @@ Column = NDArray[np.float64]
 
 BREAK = -1
 """Stands where a listing has punctuation, and at its end. What lies between two is a line."""
+OPENS_DENIAL, CLOSES_DENIAL, BRAND = 1, 2, 4
+"""The bits of a term's mark: it begins or ends something lacked, or is in the name of the product's brand."""
 
 
 class Text(NamedTuple):
@@ -20,8 +22,7 @@ class Text(NamedTuple):
     numbers: Mapping[str, int]
     tokens: NDArray[np.int32]
     fields: NDArray[np.int8]
-    denied: NDArray[np.bool_]
-    """Whether the listing names the term only as something lacked."""
+    marks: NDArray[np.int8]
     starts: Places
     """Where each listing begins, and where the last one ends."""
 
@@ -36,7 +37,7 @@ class Listings:
         self.starts = np.cumsum(sizes) - sizes
         self.owners = np.repeat(np.arange(len(rows)), sizes)
         taken = np.arange(len(self.owners)) + (text.starts[rows] - self.starts)[self.owners]
-        self.tokens, self.fields, self.denied = text.tokens[taken], text.fields[taken], text.denied[taken]
+        self.tokens, self.fields, self._marks = text.tokens[taken], text.fields[taken], text.marks[taken]
 
     @cached_property
     def lines(self) -> Places:
@@ -66,15 +67,21 @@ class Listings:
 
     def denies(self, places: Places, length: int) -> NDArray[np.bool_]:
         """Whether the phrase at each place is something lacked: "no back strap", "palm oil free"."""
-        return np.asarray(self.denied[places] | self.denied[places + length - 1])
+        opens, closes = self._marks[places] & OPENS_DENIAL, self._marks[places + length - 1] & CLOSES_DENIAL
+        return np.asarray(opens | closes, bool)
+
+    def unbranded(self, places: Places) -> Places:
+        """Those that are not in the name of the product's brand."""
+        return np.extract(self._marks[places] & BRAND == 0, places)
 
     def among(self, places: Places, terms: Iterable[str]) -> NDArray[np.bool_]:
         """Whether each place has one of the terms."""
         return np.isin(self.tokens[places], [self._numbers[term] for term in terms if term in self._numbers])
 
     def first(self, terms: Iterable[str]) -> Places:
-        """Where each listing first has one of the terms, if it has any."""
-        places = np.flatnonzero(self.among(np.arange(len(self.tokens)), terms))
+        """Where each listing first has one of the terms, other than in its brand's name."""
+        places = self.unbranded(np.arange(len(self.tokens)))
+        places = places[self.among(places, terms)]
         return np.extract(np.diff(self.owners[places], prepend=-1), places)
 
     def find_line(self, phrase: Sequence[str]) -> Places:

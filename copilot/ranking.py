@@ -16,6 +16,7 @@ from copilot.tuning import Tuning
 
 _STRENGTH = {"hard": 1.2, "plain": 1.0, "soft": 0.7, "doubted": 0.3}
 _PAGE = 10
+_DECISIVE = ("audience", "colour", "lack")
 _MENTIONED = 0.36
 """How surely a listing is a product, at most, if only its features or description mention it."""
 
@@ -94,10 +95,12 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
         is_nearer[is_nearer] = (lead[is_nearer] > tuning.common_kind) | ~are_common(rows[is_nearer], catalog)
         order = order[(is_kind | is_nearer)[order]]
     product = signals["category" if state.head else "audience"]
-    standings = np.column_stack([product, signals["audience"], signals["price"].round(1), *met.values()])
+    standings = np.column_stack(
+        [product, signals["price"].round(1), *(signals[name] for name in _DECISIVE), *met.values()]
+    )
     if met:
         claims = scores + tuning.typical * catalog.typicality[rows] / len(met) ** 2
-        order = order[_paged(standings[order], claims[order])]
+        order = order[_paged(np.column_stack([standings, signals["seen"]])[order], claims[order])]
     return Ranking(
         rows=rows[order],
         scores=scores[order],

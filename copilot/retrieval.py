@@ -10,6 +10,7 @@ from copilot.catalog import DESCRIPTION, Catalog, Rows, Scores
 from copilot.clause import Clause
 from copilot.conversation import Conversation
 from copilot.tuning import Tuning
+from copilot.vocabulary import COLOURS
 
 _DEPTH = 300
 _FUSION = 60
@@ -91,6 +92,7 @@ def _ruled_out(clause: Clause, catalog: Catalog) -> Rows:
     rows = catalog.saying(clause.terms)
     listings = catalog.listings(rows)
     places = listings.find(clause.terms)
+    places = listings.unbranded(places) if COLOURS.issuperset(clause.terms) else places
     # A description that says "pair it with red shoes" does not make the dress red.
     has = listings.best(places, listings.fields[places] < DESCRIPTION)
     lacks = listings.best(places, listings.denies(places, len(clause.terms)))

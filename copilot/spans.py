@@ -43,8 +43,9 @@ def tagged(words: list[str], wished: list[bool], catalog: Catalog) -> tuple[list
             is_cut = stances[talk] == "talk" and stances[other] not in ("talk", "attribute")
             if is_cut and _belong_together(words[pair[0]], words[pair[1]], words[talk], catalog):
                 tags.roles[talk] = tags.roles[other]
+    meant = {at for at, stance in enumerate(stances) if stance != "talk"}.difference(pasted)
     for run in runs:
-        for cue, refused in _plain_refusals(words, run, brands, catalog):
+        for cue, refused in _plain_refusals(words, run, brands, meant, catalog):
             tags.roles[cue] = _surely("talk")
             tags.roles[refused] = _surely("not")
     return list(_spans(words, tags.roles)), tags.acts
@@ -116,7 +117,7 @@ def _is_pasted(words: list[str], stances: list[str], catalog: Catalog) -> bool:
         return False
     content = [word for word in words if term(word)]
     # One listing that boasts "no leather" does not make that a wish. "No need to iron" refuses nothing.
-    refuses = len(content) <= 2 or any(map(term, compress(words, denial.denied(words))))
+    refuses = len(content) <= 2 or any(term(words[at]) for at in denial.openings(words))
     if content[0] in NEGATORS and refuses and set(stances[1:]) <= {"not"}:
         return False
     terms = vocabulary.terms(content)
@@ -137,23 +138,31 @@ def _belong_together(first: str, second: str, doubtful: str, catalog: Catalog) -
 
 
 def _plain_refusals(
-    words: list[str], run: range, brands: list[range], catalog: Catalog
+    words: list[str], run: range, brands: list[range], meant: set[int], catalog: Catalog
 ) -> Iterator[tuple[int, list[int]]]:
-    """The cue and the refused words, where there can be no doubt: "not for kids", "leather free"."""
+    """The cue and the refused words, where there can be no doubt: "not for kids", "leather free".
+
+    `meant` are the places of words about the product: "latex" in "no latex", but nothing in "no rush".
+    """
     for one, other in pairwise(run):
         if words[one] == "non" and term(words[other]) in ATTRIBUTE_OF:
             yield one, [other]
         elif words[other] == "free" and ATTRIBUTE_OF.get(term(words[one])) == "material":
             yield other, [one]
-    if len(run) > 1 and words[run[0]] in REFUSALS:
-        rest = list(dropwhile(lambda at: words[at] in REFUSAL_LINKS, run[1:]))
-        brand = next((list(name) for name in brands if name.start in rest[:1]), [])
-        named = brand or list(takewhile(lambda at: term(words[at]), rest))
-        terms = tuple(term(words[at]) for at in named)
-        is_brand = bool(catalog.brand_names.rows(words[at] for at in named))
-        is_known = is_brand or all(t in ATTRIBUTE_OF or t in AUDIENCES for t in terms)
-        if terms and is_known and all(words[at] in ("please", "thanks") for at in rest[len(named) :]):
-            yield run[0], named
+    if len(run) < 2 or words[run[0]] not in REFUSALS:
+        return
+    starts = {name.start: name for name in brands}
+    rest = list(dropwhile(lambda at: words[at] in REFUSAL_LINKS and at not in starts, run[1:]))
+    named = list(
+        starts[rest[0]] if rest and rest[0] in starts else takewhile(lambda at: term(words[at]), rest)
+    )
+    is_known = (
+        catalog.brand_names.rows(words[at] for at in named)
+        or all(term(words[at]) in ATTRIBUTE_OF or term(words[at]) in AUDIENCES for at in named)
+        or (len(named) == 1 and named[0] in meant)
+    )
+    if named and is_known and all(words[at] in ("please", "thanks") for at in rest[len(named) :]):
+        yield run[0], named
 
 
 def _spans(words: list[str], chances: Matrix) -> Iterator[Span]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from copilot import vocabulary
+from copilot.brands import unpunctuated
 from copilot.budget import Budget, take_budget
 from copilot.catalog import Catalog
 from copilot.clause import Clause
@@ -64,9 +65,7 @@ def read(
         words += [*mended, *mark]
     for name in reversed(list(catalog.brand_names.find(words))):
         # The marks in a brand's name end nothing.
-        words[name.start : name.stop] = [
-            "and" if words[at] == "&" else words[at] for at in name if words[at] != "."
-        ]
+        words[name.start : name.stop] = unpunctuated(words[name.start : name.stop])
     heard.place = next((PLACES[word] - 1 for word in words if word in PLACES), None)
     if asked == "place" and heard.place is not None and len(words) <= 4 and not budget:
         heard.acts = {"details"}
@@ -95,7 +94,7 @@ def _likely(chances: dict[str, float], *, named: bool) -> set[str]:
 
 
 def _note(heard: Utterance, span: Span, catalog: Catalog) -> None:
-    words = tuple("and" if word == "&" else word for word in span.words if word[0].isalnum() or word == "&")
+    words = unpunctuated(span.words)
     if span.stance in ("attribute", "old"):
         heard.waived |= _attributes(words, alone=span.stance == "old")
     # To take a wish for a refusal, or the reverse, is worse than to miss it.

@@ -125,6 +125,7 @@ BROAD = frozenset(terms(_listed(_LANGUAGE["broad"])))
 AUDIENCES = frozenset(terms(_listed(_LANGUAGE["audiences"])))
 PRODUCTS = frozenset(terms(_PRODUCT_WORDS))
 VALUES: dict[str, list[str]] = {name: _listed(listed) for name, listed in _LANGUAGE["values"].items()}
+COLOURS = frozenset(terms(VALUES["color"]))
 ATTRIBUTE_OF = {term(value): name for name, values in VALUES.items() for value in values}
 KNOWN = FILLER.union(_PRODUCT_WORDS, _SAME, *ATTRIBUTE_NAMES, *VALUES.values(), _SAME.values())
 """Words that are spelled right whether or not a catalog has them."""

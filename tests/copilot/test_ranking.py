@@ -24,11 +24,15 @@ def titled(*titles):
         ("lining", "Lining: No"),
         ("glue", "Made without any glue"),
         ("leather", "Faux leather"),
+        ("nickel", "Free of lead or nickel"),
+        ("gluten", "Gluten-free gift"),
     ],
 )
-def test_a_listing_that_denies_the_wish_lacks_it_and_comes_last(wish, line):
+def test_a_listing_that_denies_something_is_last_when_it_is_wanted_and_first_when_refused(wish, line):
     lines = {"denies": line, "silent": "Light to wear", "has": f"Light to wear, {wish}"}
-    found = results([Product(id=n, title="Hat", features=[text]) for n, text in lines.items()], "hat", wish)
+    products = [Product(id=name, title="Hat", features=[text]) for name, text in lines.items()]
+    assert ids(products, "hat", f"no {wish}") == ["denies", "silent"]
+    found = results(products, "hat", wish)
     assert [(result.id, result.reasons[-1]) for result in found] == [
         ("has", f"has “{wish}”"),
         ("silent", f"lacks “{wish}”"),
@@ -41,6 +45,7 @@ def test_a_listing_that_denies_the_wish_lacks_it_and_comes_last(wish, line):
     [
         ("cotton", "Socks, cotton free size"),
         ("cotton", "No show cotton socks"),
+        ("organic", "Socks of organic free range wool"),
         ("warm", "Socks that are not only warm"),
     ],
 )
@@ -60,6 +65,28 @@ def test_what_only_looks_like_a_denial_is_none(wish, title):
 )
 def test_a_denial_meets_the_wish_for_it(typed, listed):
     assert ids(titled("Leather bag", "Padded bag", listed), "bag", typed)[0] == listed
+
+
+@pytest.mark.parametrize("refused", ["faux fur", "faux leather"])
+def test_a_denial_can_be_refused(refused):
+    assert ids(titled("Wool coat", f"Coat in {refused}"), "coat", f"no {refused}") == ["Wool coat"]
+
+
+@pytest.mark.parametrize("wish", ["padded wireless", "padded and non-wired"])
+def test_a_wish_for_one_denial_is_no_wish_for_another(wish):
+    found = results(titled("Non-padded non-wired bra", "Padded non-wired bra"), "bra", wish)
+    assert found[0].id == "Padded non-wired bra"
+    assert found[0].reasons != found[1].reasons
+
+
+def test_a_brands_name_is_no_denial_and_no_colour():
+    free = Product(id="free", title="Oak Free 5 shoes", store="Oak")
+    assert ids([*titled("Plain shoes"), free], "shoes", "no oak") == ["Plain shoes"]
+    branded = Product(id="blue", title="Red Otter blue shoes", store="Red Otter")
+    products = [branded, Product(id="red", title="Soft Otter red laced shoes")]
+    assert [result.reasons[-1] for result in results(products, "red shoes")] == ["has “red”", "lacks “red”"]
+    assert ids(products, "shoes", "not red") == ["blue"]
+    assert ids(products, "red otter shoes")[0] == "blue"
 
 
 def test_the_colour_named_first_is_the_products_own():
@@ -99,7 +126,40 @@ def test_no_product_yields_the_page_to_one_that_meets_the_conversation_less():
     assert set(ids([*common, *unusual], "shirt, reversible batch")) == {product.id for product in unusual}
 
 
-BRANDS = ["Oak & Otter", "Oak", "J.R. Fenwick Co.", "J.R. Fenwick Co. Kids", "Next Look", "Ride by Tamsel"]
+@pytest.mark.parametrize(
+    ("message", "right", "wrong"),
+    [
+        ("blue shirt, no plaid", "Blue shirt", "Blue checked shirt"),
+        ("red dress", "Red dress with black trim", "Black dress with red trim"),
+    ],
+)
+def test_no_product_yields_the_page_to_one_of_the_wrong_pattern_or_colour(message, right, wrong):
+    unusual = [Product(id=f"right {n}", title=right, features=[f"Batch {n}"]) for n in range(10)]
+    common = [Product(id=f"wrong {n}", title=wrong, features=["Imported"]) for n in range(30)]
+    assert {result.title for result in results([*common, *unusual], message)} == {right}
+
+
+@pytest.mark.parametrize(
+    ("message", "refused"),
+    [("Not yellow. Jeans please", ["yellow"]), ("jeans, not black and coffee", ["black", "coffee"])],
+)
+def test_a_brands_name_has_only_its_own_punctuation(message, refused):
+    catalog = Catalog(
+        Product(id=name, title="Jeans", store=name) for name in ("Yellow Jeans", "Black Coffee")
+    )
+    understood = Copilot(catalog).turn("c", message).understood
+    assert (understood.product, understood.exclusions) == ("jeans", refused)
+
+
+BRANDS = [
+    "In Bloom",
+    "Oak & Otter",
+    "Oak",
+    "J.R. Fenwick Co.",
+    "J.R. Fenwick Co. Kids",
+    "Next Look",
+    "Ride by Tamsel",
+]
 
 
 @pytest.mark.parametrize("refusal", ["not {}", "no {} please", "anything but {}", "I don't want {}"])
@@ -110,6 +170,7 @@ BRANDS = ["Oak & Otter", "Oak", "J.R. Fenwick Co.", "J.R. Fenwick Co. Kids", "Ne
         ("oak and otter", ["Oak & Otter"]),
         ("J.R. Fenwick Co.", ["J.R. Fenwick Co.", "J.R. Fenwick Co. Kids"]),
         ("Next Look", ["Next Look"]),
+        ("In Bloom", ["In Bloom"]),
         ("Ride by Tamsel", ["Ride by Tamsel"]),
     ],
 )
