@@ -100,7 +100,8 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     )
     if met:
         claims = scores + tuning.typical * catalog.typicality[rows] / len(met) ** 2
-        order = order[_paged(np.column_stack([standings, signals["seen"]])[order], claims[order])]
+        finer = np.column_stack([standings, signals["phrase"], signals["seen"]])
+        order = order[_paged(finer[order], claims[order])]
     return Ranking(
         rows=rows[order],
         scores=scores[order],

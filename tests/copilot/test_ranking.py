@@ -131,9 +131,10 @@ def test_no_product_yields_the_page_to_one_that_meets_the_conversation_less():
     [
         ("blue shirt, no plaid", "Blue shirt", "Blue checked shirt"),
         ("red dress", "Red dress with black trim", "Black dress with red trim"),
+        ("shirt, long sleeves", "Shirt, short hem and long sleeves", "Shirt, long hem and short sleeves"),
     ],
 )
-def test_no_product_yields_the_page_to_one_of_the_wrong_pattern_or_colour(message, right, wrong):
+def test_no_product_yields_the_page_to_one_that_only_has_the_words(message, right, wrong):
     unusual = [Product(id=f"right {n}", title=right, features=[f"Batch {n}"]) for n in range(10)]
     common = [Product(id=f"wrong {n}", title=wrong, features=["Imported"]) for n in range(30)]
     assert {result.title for result in results([*common, *unusual], message)} == {right}
