@@ -39,7 +39,7 @@ def _vectors(words: Sequence[str]) -> Matrix:
 @click.command(help=__doc__)
 @click.argument("queries", type=click.File(encoding="utf-8-sig"))
 @click.option("--steps", type=click.IntRange(20), default=28_000, show_default=True)
-@click.option("--seed", default=1, show_default=True)
+@click.option("--seed", default=2, show_default=True)
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS)
 def main(queries: TextIO, steps: int, seed: int, out: Path) -> None:
     torch.manual_seed(seed)

@@ -32,7 +32,23 @@ _SECTIONS = {
     "chat": (0.6, ["chat"]),
 }
 _WANTED = ("wish", "must", "nice")
-_JOINS = (",", ",", ",", ";", ".", "and", "and", "&", "plus", "also", ", also", ", and", "as well as", "n")
+_JOINS = (
+    ",",
+    ",",
+    ",",
+    ";",
+    ".",
+    "and",
+    "and",
+    "&",
+    "plus",
+    "also",
+    ", also",
+    ", and",
+    "as well as",
+    "n",
+    "or",
+)
 # How often the words of a slot are ones that the shopper has already asked for.
 _WISHED = {"old": 0.92, "not": 0.15, "attribute": 0.0}
 
@@ -85,6 +101,9 @@ class Examples:
             if isinstance(part, list):
                 words += [Word(word, "talk", self._chance(0.005)) for word in part]
                 continue
+            if self._chance(0.2 if part == "not" else 0.07 * (part in _WANTED)):
+                words += self._list(part, section)
+                continue
             words += self._slot(part, section)
             if part in _WANTED and self._chance(0.03):
                 # "blue no pattern shirt"
@@ -95,12 +114,20 @@ class Examples:
                 join = self._random.choice(self._joins)
                 words += [Word(word, part if join == ["and"] else "talk") for word in join]
                 words += self._slot(part, section)
-            elif part == "not" and self._chance(0.12):
-                words += [
-                    Word(self._random.choice(("or", "or", "or", "and")), part),
-                    *self._slot(part, section),
-                ]
         return words
+
+    def _list(self, role: str, section: str) -> list[Word]:
+        """As in "red, blue or green". Wishes have lists too, or "or" would be learnt as a refusal."""
+        first, *others = (
+            self._marked(self._pick("short"), role) if self._chance(0.7) else self._slot(role, section)
+            for _ in range(self._random.choice((2, 2, 2, 3, 3, 4)))
+        )
+        last = self._random.choice(("or", "or", "or", "and"))
+        joins = [[self._random.choice((",", ",", ",", last))] for _ in others]
+        joins[-1] = [*[","] * (len(others) > 1 and self._chance(0.3)), last]
+        for join, item in zip(joins, others, strict=True):
+            first += [*(Word(word, "talk" if word == "," else role) for word in join), *item]
+        return first
 
     def _slot(self, role: str, section: str) -> list[Word]:
         if role == "attribute":

@@ -282,3 +282,30 @@ def test_a_plain_refusal_is_never_a_wish(message, refused):
 def test_a_later_message_corrects_an_earlier_one(messages, product, wishes):
     understood = after(*messages).understood
     assert (understood.product, understood.wishes, understood.exclusions) == (product, wishes, [])
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["leather or suede", "leather or suede please", "it can be leather or suede", "either leather or suede"],
+)
+def test_alternatives_are_wishes(message):
+    understood = after("boots", message).understood
+    assert (" ".join(understood.wishes), understood.exclusions) == ("leather suede", [])
+
+
+@pytest.mark.parametrize("message", ["no rush", "no problem", "no worries", "not bad", "no clue"])
+def test_small_talk_refuses_nothing(message):
+    assert after("boots", message).understood.exclusions == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "no leather, suede or rubber",
+        "I don't like leather, suede, or rubber",
+        "avoid leather, suede and rubber",
+    ],
+)
+def test_a_refusal_covers_its_whole_list(message):
+    understood = after("boots", message).understood
+    assert (understood.wishes, understood.exclusions) == ([], ["leather", "suede", "rubber"])
