@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -98,7 +97,7 @@ class Catalog:
         )
         self.lengths = np.diff(starts)
         self.typicality = _typicality(leading)
-        """How common the first features of each product are, from 0 to 1."""
+        """How common the rarest of each product's first features is, from 0 to 1."""
         self.popularity = np.log1p(ratings) / max(math.log1p(max(ratings)), 1)
         order = np.argsort(numbers, kind="stable")
         rows = np.repeat(np.arange(len(self), dtype=np.int32), sizes)[order]
@@ -184,8 +183,9 @@ class Catalog:
 
 def _typicality(leading: list[list[int]]) -> NDArray[np.float64]:
     counts = Counter(line for lines in leading for line in set(lines))
-    means = np.array([fmean([math.log(counts[line]) for line in lines] or [0]) for lines in leading])
-    return np.asarray(means / max(means.max(), 1))
+    # One rare feature is enough for a question to single a product out.
+    rarest = np.log([min(map(counts.__getitem__, lines), default=1) for lines in leading])
+    return np.asarray(rarest / max(rarest.max(), 1))
 
 
 def _parsed(lines: Iterable[str]) -> Iterator[Product]:
