@@ -42,7 +42,6 @@ class Evidence:
         self._asked_for = np.zeros(len(listings.tokens), bool)
         for clause in clauses:
             self._seek(clause)
-        self._colours = listings.first(COLOURS)
         self._focus = listings.share_of_line(self._asked_for)
 
     def _seek(self, clause: Clause) -> None:
@@ -101,10 +100,6 @@ class Evidence:
             focus = self._focus[listings.lines[own.starts]] * (fields == FEATURES)
             yield "focus", self._best(own, focus * early) / len(mentions)
         yield "complete", met**2
-        starts = np.concatenate(
-            [own.starts[own.credits >= self._tuning.synonym] for own in mentions.values()]
-        )
-        yield "colour", listings.best(np.intersect1d(starts, self._colours))
         yield "lack", -self._denials[wish] * (met < 1)
         for one, other in dict.fromkeys(pairwise(wish.terms)):
             yield "phrase", self._followed(mentions[one], mentions[other])

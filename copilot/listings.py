@@ -78,12 +78,6 @@ class Listings:
         """Whether each place has one of the terms."""
         return np.isin(self.tokens[places], [self._numbers[term] for term in terms if term in self._numbers])
 
-    def first(self, terms: Iterable[str]) -> Places:
-        """Where each listing first has one of the terms, other than in its brand's name."""
-        places = self.unbranded(np.arange(len(self.tokens)))
-        places = places[self.among(places, terms)]
-        return np.extract(np.diff(self.owners[places], prepend=-1), places)
-
     def find_line(self, phrase: Sequence[str]) -> Places:
         """Where the terms are a line of their own."""
         places = self.find(phrase)

@@ -16,7 +16,6 @@ from copilot.tuning import Tuning
 
 _STRENGTH = {"hard": 1.2, "plain": 1.0, "soft": 0.7, "doubted": 0.3}
 _PAGE = 10
-_DECISIVE = ("audience", "colour", "lack")
 _MENTIONED = 0.36
 """How surely a listing is a product, at most, if only its features or description mention it."""
 
@@ -96,7 +95,7 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
         order = order[(is_kind | is_nearer)[order]]
     product = signals["category" if state.head else "audience"]
     standings = np.column_stack(
-        [product, signals["price"].round(1), *(signals[name] for name in _DECISIVE), *met.values()]
+        [product, signals["price"].round(1), signals["audience"], signals["lack"], *met.values()]
     )
     if met:
         claims = scores + tuning.typical * catalog.typicality[rows] / len(met) ** 2

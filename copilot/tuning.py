@@ -29,8 +29,6 @@ class Tuning:
     """For saying it early. Sellers put first what matters most."""
     focus: float = 2.2
     """For an early feature that says little else: "cotton" is not "cotton lining"."""
-    colour: float = 1.6
-    """For a wished colour that the listing names before any other: "red with black trim" is red."""
     lack: float = 2.4
     """For saying that it lacks what was ruled out. Against having that in other words, or denying a wish."""
     agreement: float = 0.8

@@ -19,6 +19,7 @@ from copilot.conversation import Conversation
 from copilot.spelling import Speller
 from copilot.tuning import Tuning
 
+_SHUFFLED = property(lambda catalog: np.random.default_rng(1).permutation(vars(catalog)["typicality"]))
 PARTS: dict[str, Tuning | AbstractContextManager[object]] = {
     "questions": Tuning(open_question=0, feature_question=0, narrow_question=0),
     "open questions": Tuning(open_question=0, feature_question=0),
@@ -32,10 +33,12 @@ PARTS: dict[str, Tuning | AbstractContextManager[object]] = {
     "coverage": Tuning(words=0, complete=0),
     "phrases": Tuning(phrase=0, whole=0),
     "prominence": Tuning(lead=0, focus=0),
-    "main colour": Tuning(colour=0),
     "stated lack": Tuning(lack=0),
     "unseen first": Tuning(seen=0),
     "typical on the page": Tuning(typical=0),
+    "typical, but with a random draw in its place": patch.object(
+        Catalog, "typicality", _SHUFFLED, create=True
+    ),
     "popularity": Tuning(popularity=0),
 }
 

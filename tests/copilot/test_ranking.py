@@ -89,12 +89,6 @@ def test_a_brands_name_is_no_denial_and_no_colour():
     assert ids(products, "red otter shoes")[0] == "blue"
 
 
-def test_the_colour_named_first_is_the_products_own():
-    products = titled("Black dress with red trim", "Red dress with black trim")
-    assert ids(products, "red dress")[0] == "Red dress with black trim"
-    assert ids(products, "black dress")[0] == "Black dress with red trim"
-
-
 def test_a_noun_that_only_describes_another_product_does_not_make_it_that_kind():
     shirts = [Product(id=f"shirt {n}", title="Plain T-shirt", categories=["T-shirts"]) for n in range(2)]
     products = [*titled("Pack of 3 T-shirt Bras"), *shirts]
@@ -130,7 +124,6 @@ def test_no_product_yields_the_page_to_one_that_meets_the_conversation_less():
     ("message", "right", "wrong"),
     [
         ("blue shirt, no plaid", "Blue shirt", "Blue checked shirt"),
-        ("red dress", "Red dress with black trim", "Black dress with red trim"),
         ("shirt, long sleeves", "Shirt, short hem and long sleeves", "Shirt, long hem and short sleeves"),
     ],
 )
