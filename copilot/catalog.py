@@ -23,6 +23,8 @@ Rows = NDArray[np.intp]
 Scores = NDArray[np.float32]
 
 CATEGORY, TITLE, FEATURES, DESCRIPTION = range(4)
+CATEGORY_SHARE = 0.3
+"""A term names a category if this share of the products that hold it is filed under it."""
 _FIELD_WEIGHTS = (3.0, 3.0, 1.5, 0.5)
 _K1, _B = 1.2, 0.6
 _SUMMARY, _LEADING = 240, 3

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from copilot import denial, thesaurus
-from copilot.catalog import FEATURES, TITLE, Catalog, Rows
+from copilot.catalog import CATEGORY_SHARE, FEATURES, TITLE, Catalog, Rows
 from copilot.clause import Clause
 from copilot.listings import Column, Places
-from copilot.naming import CATEGORY_SHARE, head_of
+from copilot.naming import head_of
 from copilot.tuning import Tuning
 from copilot.vocabulary import COLOURS, EDITIONS, PRODUCTS, terms
 

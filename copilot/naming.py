@@ -6,15 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from copilot import vocabulary
-from copilot.catalog import DESCRIPTION, TITLE, Catalog, Rows
+from copilot.catalog import CATEGORY_SHARE, DESCRIPTION, TITLE, Catalog, Rows
 from copilot.clause import Clause
 from copilot.thesaurus import AUDIENCES
 from copilot.utterance import Utterance
 from copilot.vocabulary import ATTRIBUTE_OF, LINKS, PRODUCTS, term
 
 _LONGEST_NAME = 12
-CATEGORY_SHARE = 0.3
-"""A term names a category if this share of the products that hold it is filed under it."""
 
 
 def head_of(name: Clause) -> str | None:

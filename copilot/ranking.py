@@ -62,7 +62,6 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     wishes = {wish.terms: wish for wish in state.wishes}.values()
     evidence = Evidence(rows, [state.product, *(wish.clause for wish in wishes)], catalog, tuning)
     signals: defaultdict[str, Column] = defaultdict(lambda: np.zeros(len(rows)))
-    signals["audience"] = np.zeros(len(rows))
     signals["agreement"] = candidates.agreement
     signals["popularity"] = catalog.popularity[rows]
     signals["seen"] -= np.isin(rows, list(state.seen))

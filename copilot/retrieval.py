@@ -89,7 +89,7 @@ def _ruled_out(clause: Clause, catalog: Catalog) -> Rows:
     if len(branded) and len(clause.terms) == 1 < len(clause.words):
         # All that is indexed of the brand "Next Look" is "next".
         return branded
-    rows = catalog.saying(clause.terms)
+    rows = catalog.holding(clause.terms).astype(np.intp)
     listings = catalog.listings(rows)
     places = listings.find(clause.terms)
     places = listings.unbranded(places) if COLOURS.issuperset(clause.terms) else places

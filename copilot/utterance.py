@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from copilot import vocabulary
 from copilot.brands import unpunctuated
 from copilot.budget import Budget, take_budget
-from copilot.catalog import Catalog
+from copilot.catalog import CATEGORY_SHARE, Catalog
 from copilot.clause import Clause
 from copilot.spans import Span, tagged
 from copilot.tagger import CHANGES, WANTED
@@ -123,7 +123,7 @@ def _searchable(clause: Clause, catalog: Catalog) -> Clause:
     )
     known = {found for sense in senses for found in sense.typed}
     if clause.role == "product" or known <= BROAD:
-        known -= {found for found in BROAD if catalog.category_share(found) < 0.3}
+        known -= {found for found in BROAD if catalog.category_share(found) < CATEGORY_SHARE}
     return Clause(tuple(word for word in clause.words if term(word) in ("", *known)), clause.role)
 
 
