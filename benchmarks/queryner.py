@@ -13,15 +13,15 @@ from pathlib import Path
 import click
 
 from extractors.extractor import Extractor
-from extractors.form import plain
+from extractors.prompted.form import plain
 from extractors.reader import Unreadable
 from schemas.base import Shape
 from schemas.reading import Reading
 from schemas.verified import VerifiedReading
+from shopper_ledger.cli.settings import ModelSettings, options
 from shopper_ledger.evaluation.rates import Rate
 from shopper_ledger.evaluation.recording import RecordingReader
 from shopper_ledger.feeds.files import FILE, models
-from shopper_ledger.settings import ModelSettings, options
 from shopper_ledger.terminal import progress
 
 TYPES = {"core_product_type": "product", "creator": "brand", "color": "colour"}

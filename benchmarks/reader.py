@@ -20,10 +20,11 @@ from llama_cpp import Llama
 
 from benchmarks.reader_memory import worker_megabytes
 from benchmarks.reader_server import SLOTS, compact_replies, llama_server
-from extractors import form, prompt, weights
-from extractors.conversion import convert
+from extractors import weights
 from extractors.cores import default_threads
 from extractors.models import ALL_LAYERS, model_file, open_reader
+from extractors.prompted import form, prompt
+from extractors.prompted.conversion import convert
 from extractors.reader import Reader, Session, Unreadable
 
 CASES = Path(__file__).parents[1] / "tests/cases/development.jsonl"

@@ -13,8 +13,8 @@ from tempfile import TemporaryFile
 
 import httpx
 
-from extractors import form
 from extractors.cores import default_threads
+from extractors.prompted import form
 from extractors.reader import Session
 from shopper_ledger.embedded import free_port
 

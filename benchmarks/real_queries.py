@@ -17,16 +17,16 @@ from pathlib import Path
 import click
 
 from extractors.extractor import Extractor
-from extractors.form import render_session
-from ledger.policy import DEFAULT_POLICY
+from extractors.prompted.form import render_session
+from ledger.core.policy import DEFAULT_POLICY
 from schemas.base import Shape
 from schemas.events import Message
 from schemas.private import Explanation
 from schemas.reading import Reading
 from shopper_ledger.build import build
+from shopper_ledger.cli.settings import ModelSettings, options
 from shopper_ledger.evaluation.recording import RecordingReader
 from shopper_ledger.feeds.files import FILE, lines, models
-from shopper_ledger.settings import ModelSettings, options
 from shopper_ledger.terminal import progress
 
 BATCH = 256

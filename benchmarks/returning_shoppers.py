@@ -17,13 +17,13 @@ from copilot.memory.departments import department_of
 from copilot.memory.planner import plan
 from extractors.extractor import Extractor
 from extractors.reader import Unreadable
-from ledger.history import History
+from ledger.core.history import History
 from ledger.spelling import normalize
 from schemas.events import Message
 from schemas.profile import Ledger, LedgerFact, Profile
+from shopper_ledger.cli.settings import ModelSettings, options
 from shopper_ledger.evaluation.counting import Tally, count_terms
 from shopper_ledger.evaluation.recording import RecordingReader
-from shopper_ledger.settings import ModelSettings, options
 from shopper_ledger.terminal import progress
 
 START = datetime(2026, 1, 5, tzinfo=UTC)

@@ -12,7 +12,7 @@ from time import perf_counter
 
 from benchmarks.scale_rig import drained, megabytes, message, new_table, print_table, read, store, worker
 from extractors.extractor import Extractor
-from ledger.table import Table
+from ledger.store.table import Table
 from schemas.events import Message
 from shopper_ledger.embedded import kafka_cluster
 from tests.faults.reader import RuleReader

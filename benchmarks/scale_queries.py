@@ -15,13 +15,13 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from benchmarks.scale_rig import PATIENCE, drained, new_table, print_table, worker
-from ledger.table import Table
+from ledger.store.table import Table
 from schemas.events import Message
 from schemas.profile import Profile
 from shopper_ledger.embedded import kafka_cluster
 from shopper_ledger.feeds.files import lines
-from streams.cluster import Cluster
-from streams.publisher import Publisher
+from streams.kafka.cluster import Cluster
+from streams.kafka.publisher import Publisher
 from tests.streams.support import comparable, until
 
 PROBES = ["sleeve for my Kindle", "I wear size 9 shoes", "food for my dog", "gifts for mom", "I am vegan"]

@@ -17,11 +17,11 @@ from redis.asyncio import Redis
 
 from extractors.extractor import Extractor
 from extractors.reader import Unreadable
-from ledger.backlog import Timing
-from ledger.table import Table
+from ledger.store.backlog import Timing
+from ledger.store.table import Table
 from schemas.events import Message
 from shopper_ledger.embedded import redis_server
-from streams.cluster import Cluster
+from streams.kafka.cluster import Cluster
 from tests.faults.reader import RuleReader
 from tests.faults.rig import Process
 from tests.streams.support import suit_the_mock_broker, until
@@ -102,8 +102,8 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 if __name__ == "__main__":
-    from shopper_ledger.commands.worker import WorkerSettings, work
-    from shopper_ledger.settings import FeedSettings, KafkaSettings, PolicySettings, RedisSettings
+    from shopper_ledger.cli.commands.worker import WorkerSettings, work
+    from shopper_ledger.cli.settings import FeedSettings, KafkaSettings, PolicySettings, RedisSettings
 
     suit_the_mock_broker(setattr)
     reader = partial(RuleReader, delay=float(sys.argv[1]))

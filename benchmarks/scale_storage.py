@@ -11,8 +11,8 @@ from time import perf_counter
 
 from benchmarks.scale_rig import message, new_table, print_table, read, store
 from extractors.extractor import Extractor
-from ledger.keys import profile_key
-from ledger.table import Table
+from ledger.store.keys import profile_key
+from ledger.store.table import Table
 from tests.faults.reader import RuleReader
 
 MESSAGES, SESSIONS = 134, 96

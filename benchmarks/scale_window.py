@@ -13,9 +13,9 @@ from aiokafka import AIOKafkaConsumer
 
 from benchmarks.scale_rig import message, new_table, print_table
 from shopper_ledger.embedded import kafka_cluster
-from streams.cluster import Cluster
-from streams.publisher import Publisher
-from streams.worker import Options, running
+from streams.app import Options, running
+from streams.kafka.cluster import Cluster
+from streams.kafka.publisher import Publisher
 from tests.streams.support import metric, new_cluster, suit_the_mock_broker
 
 

@@ -5,7 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 
-from extractors.prompt import model_text
+from extractors.prompted.prompt import model_text
 from extractors.reader import Reader, Session, Unreadable
 from extractors.verifier import verify
 from schemas.reading import Reading

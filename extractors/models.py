@@ -21,12 +21,12 @@ def open_reader(
     """Load a model; with none named, qwen3 on a GPU and compact without. Raises `ModelUnavailable`."""
     # Imported late, so that a process which only calls a server never loads llama.cpp.
     if model and model.lower().startswith(("http://", "https://")):
-        from extractors.server import ServerReader
+        from extractors.prompted.server import ServerReader
 
         return ServerReader(model, model=server_model, key=server_key)
 
-    from extractors import engine
-    from extractors.decoder import LocalReader
+    from extractors.prompted import engine
+    from extractors.prompted.decoder import LocalReader
 
     gpu = engine.has_gpu()
     model = model or ("qwen3" if gpu and gpu_layers != 0 else "compact")

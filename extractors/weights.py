@@ -68,7 +68,7 @@ def merged(folder: Path, *, progress: bool = True) -> Path:
     if target.exists():
         return target
 
-    from extractors.conversion import convert
+    from extractors.prompted.conversion import convert
 
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

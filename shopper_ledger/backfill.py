@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from time import monotonic
 
-from ledger.admission import Outcome
-from ledger.table import Table
+from ledger.core.admission import Outcome
+from ledger.store.table import Table
 from shopper_ledger.feeds.events import EventFile
 from shopper_ledger.terminal import count, notice
 

@@ -7,9 +7,9 @@ from datetime import datetime
 
 from extractors.extractor import Extractor
 from extractors.reader import Unreadable
-from ledger.admission import Outcome, skipped
-from ledger.history import History
-from ledger.policy import Policy
+from ledger.core.admission import Outcome, skipped
+from ledger.core.history import History
+from ledger.core.policy import Policy
 from schemas.events import Command, Message
 from schemas.verified import VerifiedReading
 

@@ -7,7 +7,7 @@ from typing import get_args
 
 from rich.console import RenderableType
 
-from ledger.history import History
+from ledger.core.history import History
 from schemas.base import Shape
 from schemas.reading import FactKey
 from schemas.verified import Rule

@@ -4,7 +4,7 @@ import pytest
 from redis import Redis as BlockingRedis
 from redis.asyncio import Redis
 
-from ledger.table import Table
+from ledger.store.table import Table
 from shopper_ledger.embedded import kafka_cluster, redis_server
 
 

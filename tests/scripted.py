@@ -1,6 +1,6 @@
 """A reader whose replies the test supplies, to inject a fault or to isolate a stage."""
 
-from extractors.form import parse
+from extractors.prompted.form import parse
 from extractors.reader import Unreadable
 from schemas.reading import Reading
 

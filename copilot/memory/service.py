@@ -13,8 +13,8 @@ from copilot.memory.departments import phrases
 from copilot.memory.exposures import Exposure
 from copilot.memory.planner import MAX_CONVERSATION, Hint, Reason, plan
 from copilot.memory.rollout import Arm, Rollout
-from ledger.ids import digest
-from ledger.table import Table
+from ledger.core.ids import digest
+from ledger.store.table import Table
 from schemas.base import Shape
 from schemas.events import MAX_TEXT, OptionalId
 from schemas.profile import Profile

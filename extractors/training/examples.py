@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from extractors.form import STANCES, TAGS, TOPICS, plain
+from extractors.prompted.form import STANCES, TAGS, TOPICS, plain
 
 _TAG = re.compile(rf"\b(?:{'|'.join(sorted(TAGS))})\b")
 _CLAIMS = re.compile(rf" (?:{'|'.join(['Person', *STANCES, *TOPICS])})\b.*")

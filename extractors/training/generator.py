@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import cycle
 from random import Random
 
-from extractors.form import parse, render
+from extractors.prompted.form import parse, render
 from extractors.training import queryner
 from extractors.training.examples import Example
 from extractors.training.templates import expand, load_slots, load_templates

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from extractors.form import render_session
+from extractors.prompted.form import render_session
 from extractors.training.examples import Example
 
 ROW = 96

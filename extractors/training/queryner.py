@@ -7,7 +7,7 @@ from random import Random
 
 from pydantic import BaseModel
 
-from extractors.form import plain, render
+from extractors.prompted.form import plain, render
 from extractors.sensitive import is_sensitive
 from extractors.training.examples import Example
 from extractors.training.templates import expand, load_slots

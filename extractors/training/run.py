@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 from tokenizers import Tokenizer
 
-from extractors.form import TAGS
+from extractors.prompted.form import TAGS
 from extractors.reader import ModelUnavailable
 from extractors.training.generator import Generator
 from extractors.training.lora import Lora

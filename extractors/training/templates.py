@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from extractors.form import plain
+from extractors.prompted.form import plain
 from extractors.training.examples import Example
 
 FOLDER = Path(__file__).parent

@@ -4,7 +4,7 @@ from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from streams.logs import logger
+from streams.telemetry.logs import logger
 
 # Under any other name, `logs.configure` would take it for a library, and thin its lines out.
 log = logger("streams.http")

@@ -10,7 +10,7 @@ from fastapi_offline import FastAPIOffline
 
 from copilot import Catalog
 from copilot.memory.service import HintService
-from ledger.table import Table
+from ledger.store.table import Table
 from schemas.base import Shape
 from schemas.events import MAX_EVENT_BYTES
 from shopper_ledger.api import search, shoppers

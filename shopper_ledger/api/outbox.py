@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from streams.cluster import CONNECT_SECONDS, Cluster
-from streams.publisher import Publisher
+from streams.kafka.cluster import CONNECT_SECONDS, Cluster
+from streams.kafka.publisher import Publisher
 
 
 class Outbox:

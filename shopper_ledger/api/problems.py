@@ -12,8 +12,8 @@ from starlette.exceptions import HTTPException
 
 from schemas.base import Shape
 from schemas.events import MAX_EVENT_BYTES
-from streams.cluster import KafkaUnavailable
-from streams.logs import logger
+from streams.kafka.cluster import KafkaUnavailable
+from streams.telemetry.logs import logger
 
 log = logger(__name__)
 

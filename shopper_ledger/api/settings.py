@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
-from shopper_ledger.options import Settings, named
+from shopper_ledger.cli.options import Settings, named
 
 SHORTEST_TOKEN = 16
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, Path
 from pydantic import Discriminator
 
-from ledger.table import Table
+from ledger.store.table import Table
 from schemas.events import Command, Erase, Hide, Id, Message
 from schemas.private import Explanation, Export, Prompt
 from schemas.profile import Profile

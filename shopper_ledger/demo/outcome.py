@@ -14,8 +14,8 @@ from shopper_ledger.demo.services import Services
 from shopper_ledger.evaluation.counting import count_terms
 from shopper_ledger.evaluation.recording import RecordingReader
 from shopper_ledger.terminal import Report
-from streams.health import Health
-from streams.publisher import Publisher
+from streams.kafka.publisher import Publisher
+from streams.telemetry.health import Health
 
 _POLL_SECONDS = 0.2
 

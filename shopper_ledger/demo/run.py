@@ -16,8 +16,8 @@ from shopper_ledger.demo.sample import SHOPPER_ID
 from shopper_ledger.demo.services import Services, embedded
 from shopper_ledger.evaluation.recording import RecordingReader
 from shopper_ledger.terminal import notice, print_json, progress, show
-from streams import logs
-from streams.worker import running
+from streams.app import running
+from streams.telemetry import logs
 
 
 async def run(reader: Reader, listener: socket.socket | None, *, as_json: bool) -> None:

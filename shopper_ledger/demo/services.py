@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from redis.asyncio import Redis
 
-from ledger.backlog import Timing
-from ledger.table import Table
+from ledger.store.backlog import Timing
+from ledger.store.table import Table
 from shopper_ledger.embedded import kafka_cluster, redis_server
-from streams.cluster import Cluster
+from streams.kafka.cluster import Cluster
 
 # Someone is watching the page, so a message is read at once and not after five seconds of quiet.
 _TIMING = Timing(quiet=0.2)

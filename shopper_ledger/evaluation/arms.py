@@ -7,8 +7,8 @@ from typing import Literal
 
 from extractors.extractor import Extractor
 from extractors.reader import Reader, Session, Unreadable
-from ledger.history import History
-from ledger.policy import DEFAULT_POLICY
+from ledger.core.history import History
+from ledger.core.policy import DEFAULT_POLICY
 from schemas.private import Explanation
 from schemas.reading import Reading
 from shopper_ledger.build import build

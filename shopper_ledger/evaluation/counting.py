@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
-from extractors.form import render_session
+from extractors.prompted.form import render_session
 from extractors.reader import Session, Unreadable
 from ledger.spelling import normalize
 from schemas.reading import Reading

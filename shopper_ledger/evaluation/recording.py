@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from extractors.form import render_session
+from extractors.prompted.form import render_session
 from extractors.reader import Reader, Session, Unreadable
 from schemas.reading import Reading
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import get_args
 
-from extractors.form import render
+from extractors.prompted.form import render
 from extractors.reader import Unreadable
 from schemas.base import Shape
 from schemas.verified import Drop

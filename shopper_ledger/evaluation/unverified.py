@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from extractors.form import plain
+from extractors.prompted.form import plain
 from extractors.reader import Session
 from schemas.reading import Reading, Topic
 from schemas.verified import Claim, Span, VerifiedReading

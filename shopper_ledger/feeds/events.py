@@ -11,8 +11,8 @@ from typing import Any, Literal
 
 import click
 
-from ledger.admission import skipped
-from ledger.clock import EVIDENCE_LIFE, millis
+from ledger.core.admission import skipped
+from ledger.core.clock import EVIDENCE_LIFE, millis
 from schemas.events import Command, Message, Resume
 from shopper_ledger.feeds.feed import Feed, Refused
 from shopper_ledger.feeds.files import BadFile, TextFile, opened

@@ -15,10 +15,16 @@ import yaml
 
 from shopper_ledger.api.settings import ServerSettings
 from shopper_ledger.cli import main
-from shopper_ledger.commands.serve import ServeSettings
-from shopper_ledger.commands.worker import WorkerSettings
-from shopper_ledger.options import PREFIX
-from shopper_ledger.settings import FeedSettings, KafkaSettings, ModelSettings, PolicySettings, RedisSettings
+from shopper_ledger.cli.commands.serve import ServeSettings
+from shopper_ledger.cli.commands.worker import WorkerSettings
+from shopper_ledger.cli.options import PREFIX
+from shopper_ledger.cli.settings import (
+    FeedSettings,
+    KafkaSettings,
+    ModelSettings,
+    PolicySettings,
+    RedisSettings,
+)
 from tests.deploy.support import DEPLOY, ROOT, run
 
 SHARED = [KafkaSettings, RedisSettings, PolicySettings, FeedSettings]

@@ -11,8 +11,8 @@ import yaml
 
 from extractors.models import model_file
 from shopper_ledger.embedded import free_port
-from streams import metrics
-from streams.publisher import Publisher
+from streams.kafka.publisher import Publisher
+from streams.telemetry import metrics
 from tests.deploy.support import DEPLOY, ROOT, alert_rules, process, run, shipped_redis
 from tests.faults.rig import Process
 from tests.streams.support import new_cluster, search, until

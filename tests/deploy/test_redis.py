@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from redis.asyncio import Redis
 
 from extractors.extractor import Extractor
-from ledger.table import Table
+from ledger.store.table import Table
 from schemas.events import Erase, Hide, Pause, Resume
 from shopper_ledger.cli import main
 from tests.deploy.support import DEPLOY, PASSWORDS, ROOT, run, shipped_redis
@@ -122,7 +122,7 @@ async def test_worker_user_may_run_all_that_the_table_does_and_no_more(server):
 
 
 def test_worker_user_may_run_every_command_that_a_script_names():
-    scripts = "".join(path.read_text() for path in (ROOT / "ledger/scripts").glob("*.lua"))
+    scripts = "".join(path.read_text() for path in (ROOT / "ledger/store/scripts").glob("*.lua"))
     named = {name.lower() for name in re.findall(r"redis\.call\('(\w+)'", scripts)}
     assert "zadd" in named
     assert named <= worker_commands()

@@ -8,7 +8,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from extractors import weights
-from extractors.conversion import convert
+from extractors.prompted.conversion import convert
 
 # Like Qwen3's own, it lets the model think unless told not to.
 TEMPLATE = (

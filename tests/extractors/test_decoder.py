@@ -6,10 +6,10 @@ import llama_cpp
 import numpy as np
 import pytest
 
-from extractors import decoder, form, prompt
-from extractors.engine import Context, Model, Run
 from extractors.models import model_file, open_reader
-from extractors.output_layer import OutputLayer
+from extractors.prompted import decoder, form, prompt
+from extractors.prompted.engine import Context, Model, Run
+from extractors.prompted.output_layer import OutputLayer
 from extractors.reader import ModelUnavailable, Unreadable
 from schemas.reading import Reading
 

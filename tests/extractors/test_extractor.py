@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from extractors import form, prompt
 from extractors.extractor import Extractor
+from extractors.prompted import form, prompt
 from extractors.reader import ModelUnavailable, Unreadable
 from tests.scripted import ScriptedReader
 

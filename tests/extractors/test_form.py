@@ -1,6 +1,6 @@
 import pytest
 
-from extractors.form import parse, render, render_session
+from extractors.prompted.form import parse, render, render_session
 from extractors.reader import Unreadable
 
 

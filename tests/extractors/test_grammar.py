@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extractors import form, prompt
-from extractors.engine import Model
-from extractors.grammar import Grammar, Reply
 from extractors.models import model_file
+from extractors.prompted import form, prompt
+from extractors.prompted.engine import Model
+from extractors.prompted.grammar import Grammar, Reply
 
 
 @pytest.fixture(scope="module", params=["whole words", "bytes"])

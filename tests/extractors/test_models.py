@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from extractors import conversion, decoder, engine, weights
+from extractors import weights
 from extractors.cores import default_threads
 from extractors.models import model_file, open_reader
+from extractors.prompted import conversion, decoder, engine
 from extractors.reader import ModelUnavailable
 
 
@@ -38,7 +39,7 @@ def test_model_that_cannot_offload_stops_before_downloading(model, layers, downl
 
 def test_no_gpu_is_seen_where_no_device_is_visible():
     hidden = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": "", "GGML_METAL_DEVICES": "0"}
-    code = "from extractors.engine import has_gpu; print(has_gpu())"
+    code = "from extractors.prompted.engine import has_gpu; print(has_gpu())"
     assert subprocess.check_output([sys.executable, "-c", code], env=hidden, text=True) == "False\n"
 
 

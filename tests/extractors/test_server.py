@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from benchmarks.reader_server import llama_server
-from extractors import prompt
 from extractors.models import open_reader
+from extractors.prompted import prompt
+from extractors.prompted.server import ServerReader
 from extractors.reader import ModelUnavailable, Unreadable
-from extractors.server import ServerReader
 
 FORM = '{"intents":[],"shopperFacts":[{"key":"owns","value":"dyson"}],"people":[],"sensitive":[]}'
 SESSION = ["filters for my Dyson"]

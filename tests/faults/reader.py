@@ -6,7 +6,7 @@ import re
 import resource
 import time
 
-from extractors.form import parse
+from extractors.prompted.form import parse
 from extractors.reader import Unreadable
 
 RULES = [(r"for my (kindle|garmin|nikon|dyson)", "Said Own {}"), (r"chinos size (\d+)", "Maybe Wear {}")]

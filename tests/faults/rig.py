@@ -16,10 +16,10 @@ import redis
 from prometheus_client.parser import text_string_to_metric_families
 from redis.asyncio import Redis
 
-from ledger.table import Table
+from ledger.store.table import Table
 from schemas.events import Erase, Hide, Message, Pause
 from shopper_ledger.embedded import free_port, redis_server
-from streams.publisher import Publisher
+from streams.kafka.publisher import Publisher
 from tests.faults.reader import RuleReader
 from tests.streams.support import ago, committed, comparable, fault_free, until
 

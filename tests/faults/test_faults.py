@@ -9,8 +9,9 @@ import sys
 import pytest
 
 from schemas.events import Erase
-from streams import dead_letters, recovery
-from streams.publisher import Publisher
+from streams.agents import recovery
+from streams.kafka import dead_letters
+from streams.kafka.publisher import Publisher
 from tests.faults.rig import LONG, ROOT
 from tests.faults.worker import STEPS
 from tests.streams.support import ago, committed, records, redis_dump, search, until

@@ -46,11 +46,11 @@ def plant(owner, method, orders):
 
 def main(orders):
     # Imported here, because the model's process imports this module again.
-    from ledger import backlog
-    from ledger.table import Table
-    from shopper_ledger.commands.worker import WorkerSettings, work
-    from shopper_ledger.settings import FeedSettings, KafkaSettings, PolicySettings, RedisSettings
-    from streams.publisher import Publisher
+    from ledger.store import backlog
+    from ledger.store.table import Table
+    from shopper_ledger.cli.commands.worker import WorkerSettings, work
+    from shopper_ledger.cli.settings import FeedSettings, KafkaSettings, PolicySettings, RedisSettings
+    from streams.kafka.publisher import Publisher
     from tests.streams.support import suit_the_mock_broker
 
     suit_the_mock_broker(setattr)

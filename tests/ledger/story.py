@@ -7,8 +7,8 @@ A word such as `owns=iphone_17` is an implied claim. `!` after it makes it state
 import re
 from datetime import UTC, datetime, timedelta
 
-from ledger.history import History
-from ledger.policy import Policy
+from ledger.core.history import History
+from ledger.core.policy import Policy
 from schemas.events import Message
 from schemas.verified import Claim, Span, VerifiedReading
 

@@ -2,8 +2,8 @@ from itertools import permutations
 
 import pytest
 
-from ledger.ids import fact_id, person_id
-from ledger.policy import Policy
+from ledger.core.ids import fact_id, person_id
+from ledger.core.policy import Policy
 from schemas.events import Consent, Erase, Forget, Hide, Pause, Resume
 from schemas.verified import Claim, Span, VerifiedReading
 from tests.ledger.story import day, history_of, message, values

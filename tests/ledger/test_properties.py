@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 from redis.asyncio import Redis
 
-from ledger.ids import fact_id
-from ledger.table import Table
+from ledger.core.ids import fact_id
+from ledger.store.table import Table
 from schemas.events import Consent, Erase, Forget, Hide, Pause, Resume
 from tests.ledger.story import START, day, drain, history_of, message, read_all, values
 

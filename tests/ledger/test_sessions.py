@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.history import History
+from ledger.core.history import History
 from tests.ledger.story import day, history_of, message, read_all, values
 
 

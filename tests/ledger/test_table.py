@@ -4,8 +4,8 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from ledger.clock import millis
-from ledger.keys import Keys
+from ledger.core.clock import millis
+from ledger.store.keys import Keys
 from schemas.events import Erase, Hide, Pause, Resume
 from tests.ledger.story import day, drain, message, reading_of, values
 from tests.streams.support import redis_dump

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 from extractors.extractor import Extractor
-from ledger.policy import Policy
+from ledger.core.policy import Policy
 from schemas.events import Message
 from shopper_ledger.build import build
 from tests.scripted import ScriptedReader

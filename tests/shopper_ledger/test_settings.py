@@ -2,7 +2,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from shopper_ledger.settings import (
+from shopper_ledger.cli.settings import (
     FeedSettings,
     KafkaSettings,
     ModelSettings,

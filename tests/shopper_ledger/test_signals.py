@@ -2,7 +2,7 @@ import asyncio
 import signal
 from contextlib import suppress
 
-from shopper_ledger.signals import run_until_stopped
+from shopper_ledger.cli.signals import run_until_stopped
 
 
 def test_work_that_swallows_its_cancellation_is_cancelled_again():

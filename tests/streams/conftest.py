@@ -3,15 +3,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ledger.backlog import Timing
-from ledger.table import Table
-from streams.health import Health
-from streams.model import Model
-from streams.publisher import Publisher
-from streams.read import Announcement, Read
-from streams.records import Record
-from streams.retries import Retries
-from streams.window import Intake
+from ledger.store.backlog import Timing
+from ledger.store.table import Table
+from streams.agents.model import Model
+from streams.agents.read import Announcement, Read
+from streams.agents.retries import Retries
+from streams.agents.window import Intake
+from streams.kafka.publisher import Publisher
+from streams.kafka.records import Record
+from streams.telemetry.health import Health
 from tests.streams.support import new_cluster, suit_the_mock_broker
 
 

@@ -10,12 +10,12 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.consumer.group_coordinator import GroupCoordinator
 
 from extractors.extractor import Extractor
-from ledger.policy import Policy
+from ledger.core.policy import Policy
 from schemas.events import Message
 from shopper_ledger.build import build
-from streams.cluster import Cluster
-from streams.metrics import REGISTRY
-from streams.records import scan
+from streams.kafka.cluster import Cluster
+from streams.kafka.records import scan
+from streams.telemetry.metrics import REGISTRY
 
 PATIENCE = 120
 

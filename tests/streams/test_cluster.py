@@ -7,8 +7,8 @@ from faust.transport.drivers.aiokafka import credentials_to_aiokafka_auth
 
 from schemas.events import EVENT, Erase, Pause, Resume
 from shopper_ledger.embedded import free_port
-from streams.cluster import Cluster, KafkaUnavailable
-from streams.publisher import Publisher
+from streams.kafka.cluster import Cluster, KafkaUnavailable
+from streams.kafka.publisher import Publisher
 from tests.streams.support import ago, records, redis_dump, search
 
 

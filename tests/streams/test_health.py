@@ -1,7 +1,7 @@
 import httpx
 
-from streams.health import Health, serving
-from streams.metrics import DEFINITIONS
+from streams.telemetry.health import Health, serving
+from streams.telemetry.metrics import DEFINITIONS
 
 
 def test_outage_is_unready_and_only_a_stalled_loop_is_unhealthy():

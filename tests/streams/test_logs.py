@@ -4,7 +4,7 @@ import sys
 
 PROGRAM = """
 import asyncio, logging, threading, warnings
-from streams import logs
+from streams.telemetry import logs
 
 logs.configure("debug")
 text = "quokka"

@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from extractors.prompted.server import ServerReader
 from extractors.reader import ModelUnavailable
-from extractors.server import ServerReader
-from ledger.keys import Keys
-from streams import dead_letters
+from ledger.store.keys import Keys
+from streams.kafka import dead_letters
 from tests.scripted import ScriptedReader
 from tests.streams.support import metric, search, until
 

@@ -1,5 +1,5 @@
 from schemas.events import Pause, Resume
-from streams.recovery import recover
+from streams.agents.recovery import recover
 from tests.scripted import ScriptedReader
 from tests.streams.support import ago, search
 

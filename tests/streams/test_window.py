@@ -6,9 +6,9 @@ import pytest
 
 from schemas.events import EVENT, Erase, Pause, Resume
 from shopper_ledger.feeds.feed import Feed
-from streams import dead_letters
-from streams.retries import Retries
-from streams.window import Intake, OnlyDeadLetters, Window
+from streams.agents.retries import Retries
+from streams.agents.window import Intake, OnlyDeadLetters, Window
+from streams.kafka import dead_letters
 from tests.scripted import ScriptedReader
 from tests.streams.support import ago, metric, records, redis_dump, search, until
 

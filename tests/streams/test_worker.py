@@ -10,8 +10,8 @@ import pytest
 from faust.transport.consumer import Consumer, ThreadDelegateConsumer
 
 from schemas.events import Erase
-from streams.window import OnlyDeadLetters
-from streams.worker import Options, running
+from streams.agents.window import OnlyDeadLetters
+from streams.app import Options, running
 from tests.scripted import ScriptedReader
 from tests.streams.support import ago, committed, metric, records, redis_dump, search, until
 

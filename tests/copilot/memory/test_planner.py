@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from copilot.memory.planner import plan
-from ledger.ids import fact_id
+from ledger.core.ids import fact_id
 from schemas.profile import Profile
 
 VECTORS = json.loads((files("copilot.memory") / "vectors/planner.json").read_text("utf-8"))

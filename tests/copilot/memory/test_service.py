@@ -9,8 +9,8 @@ from redis.asyncio import Redis
 from copilot.memory.exposures import ExposureLog
 from copilot.memory.rollout import Rollout
 from copilot.memory.service import HintService, HintsRequest
-from ledger.keys import profile_key
-from ledger.table import Table
+from ledger.store.keys import profile_key
+from ledger.store.table import Table
 from schemas.profile import Ledger, LedgerFact, Profile
 
 PATIENT = 60

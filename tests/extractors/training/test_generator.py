@@ -1,6 +1,6 @@
 from itertools import islice
 
-from extractors.form import parse, render
+from extractors.prompted.form import parse, render
 from extractors.training.examples import Example
 from extractors.training.generator import Generator, join
 from extractors.training.queryner import Query

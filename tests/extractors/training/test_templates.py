@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from extractors.form import parse, render
+from extractors.prompted.form import parse, render
 from extractors.training.examples import Example
 from extractors.training.templates import Template, load_slots, load_templates
 

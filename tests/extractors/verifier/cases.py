@@ -1,6 +1,6 @@
 """Sessions written as `message // next message`, with a model's reply in the compact form."""
 
-from extractors.form import parse
+from extractors.prompted.form import parse
 from extractors.verifier import verify
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from extractors.form import parse
+from extractors.prompted.form import parse
 from extractors.verifier import VERSION, verify
 from schemas.reading import Fact, Reading
 from tests.extractors.verifier.cases import checked, facts, people

@@ -2,7 +2,7 @@
 
 import pytest
 
-from extractors.form import parse
+from extractors.prompted.form import parse
 from tests.extractors.verifier.cases import checked, claimed, facts, people, rows
 
 STATED = """

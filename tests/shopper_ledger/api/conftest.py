@@ -11,7 +11,7 @@ from schemas.events import Message
 from shopper_ledger.api.app import create_app
 from shopper_ledger.api.outbox import Outbox
 from shopper_ledger.api.server import listen, serve, url_of
-from streams.cluster import Cluster
+from streams.kafka.cluster import Cluster
 from tests.scripted import ScriptedReader
 
 

@@ -2,11 +2,11 @@ from contextlib import ExitStack
 
 from redis.asyncio import Redis
 
-from ledger.keys import Keys
-from ledger.table import Table
+from ledger.store.keys import Keys
+from ledger.store.table import Table
 from shopper_ledger.api.outbox import Outbox
 from shopper_ledger.embedded import kafka_cluster, redis_server
-from streams.cluster import Cluster
+from streams.kafka.cluster import Cluster
 
 ERASE = {"type": "erase", "shopperId": "u1"}
 KINDLE = {"sleeve for my Kindle": "Said Own kindle"}

@@ -7,7 +7,7 @@ from redis.asyncio import Redis
 from copilot import Catalog, Copilot
 from copilot.memory.rollout import Rollout
 from copilot.memory.service import HintService
-from ledger.table import Table
+from ledger.store.table import Table
 from shopper_ledger.api import conversations
 from shopper_ledger.embedded import redis_server
 

@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from streams.records import scan
+from streams.kafka.records import scan
 
 KINDLE = {"sleeve for my Kindle": "Product sleeve Said Own kindle"}
 PRENATAL = {"prenatal vitamins": "Pregnancy prenatal"}

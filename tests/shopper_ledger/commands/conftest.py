@@ -11,9 +11,9 @@ from click.testing import CliRunner
 from redis.asyncio import Redis
 
 from extractors.extractor import Extractor
-from ledger.table import Table
+from ledger.store.table import Table
 from shopper_ledger.cli import main
-from streams.cluster import Cluster
+from streams.kafka.cluster import Cluster
 from tests.scripted import ScriptedReader
 
 REPLIES = {

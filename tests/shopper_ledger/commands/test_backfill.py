@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import redis
 
-from ledger import keys
-from ledger.table import Table
+from ledger.store import keys
+from ledger.store.table import Table
 from schemas.events import Message
 
 KINDLE, GARMIN = "sleeve for my Kindle", "strap for my Garmin"

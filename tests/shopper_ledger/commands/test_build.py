@@ -2,7 +2,7 @@ import gzip
 import json
 
 from extractors.reader import ModelUnavailable, Unreadable
-from ledger.ids import fact_id
+from ledger.core.ids import fact_id
 
 KINDLE, GARMIN = "sleeve for my Kindle", "strap for my Garmin"
 

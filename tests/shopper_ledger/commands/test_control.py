@@ -5,7 +5,7 @@ import json
 import pytest
 from redis import Redis
 
-from ledger.keys import Keys
+from ledger.store.keys import Keys
 
 HISTORY = (
     "sleeve for my Kindle",

@@ -9,10 +9,10 @@ from aiokafka.protocol.admin import DescribeConfigsResponse_v2
 from redis import Redis
 
 from extractors.reader import Unreadable
-from shopper_ledger.doctor import model, store, topics
+from shopper_ledger.cli.doctor import model, store, topics
 from shopper_ledger.embedded import redis_server
-from streams.cluster import Cluster
-from streams.isolation import ModelCrashed
+from streams.agents.isolation import ModelCrashed
+from streams.kafka.cluster import Cluster
 from tests.scripted import ScriptedReader
 
 DAY = 86_400_000

@@ -1,8 +1,8 @@
 import json
 from datetime import UTC, datetime
 
-from streams.cluster import KafkaUnavailable
-from streams.publisher import Publisher
+from streams.kafka.cluster import KafkaUnavailable
+from streams.kafka.publisher import Publisher
 
 
 def test_only_an_events_own_fields_are_sent_keyed_by_shopper(cli, services, tmp_path):
@@ -48,7 +48,7 @@ def test_broker_lost_half_way_tells_how_much_was_sent(cli, services, events, mon
             raise KafkaUnavailable("Kafka is gone")
         return await publish(self, batch)
 
-    monkeypatch.setattr("shopper_ledger.commands.publish.BATCH", 2)
+    monkeypatch.setattr("shopper_ledger.cli.commands.publish.BATCH", 2)
     monkeypatch.setattr(Publisher, "publish", fails_after_commands_and_one_batch)
     result = cli("publish", events("a", "b", "c"))
     assert result.exit_code == 1

@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 from safetensors.numpy import load_file, save_file
 
-from extractors.form import render
 from extractors.models import open_reader
+from extractors.prompted.form import render
 from extractors.weights import download
 from shopper_ledger.cli import main
 

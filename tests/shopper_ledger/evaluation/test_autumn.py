@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from extractors.extractor import Extractor
-from ledger.policy import DEFAULT_POLICY
+from ledger.core.policy import DEFAULT_POLICY
 from shopper_ledger.build import build
 from shopper_ledger.evaluation.cases import load_cases
 

@@ -1,6 +1,6 @@
 from benchmarks.queryner import Query, labelled_spans, read_spans, rows
 from benchmarks.real_queries import survey
-from extractors.form import parse
+from extractors.prompted.form import parse
 from extractors.reader import Unreadable
 from shopper_ledger.evaluation.recording import RecordingReader
 from tests.scripted import ScriptedReader

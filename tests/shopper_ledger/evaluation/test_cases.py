@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from extractors.form import plain
+from extractors.prompted.form import plain
 from shopper_ledger.evaluation.cases import load_cases
 from shopper_ledger.feeds.files import BadFile
 

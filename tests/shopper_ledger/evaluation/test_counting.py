@@ -1,4 +1,4 @@
-from extractors.form import parse
+from extractors.prompted.form import parse
 from extractors.reader import Unreadable
 from shopper_ledger.evaluation.counting import count_terms
 

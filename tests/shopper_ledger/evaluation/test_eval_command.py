@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from extractors.reader import ModelUnavailable, Unreadable
 from shopper_ledger.cli import main
-from shopper_ledger.settings import ModelSettings
+from shopper_ledger.cli.settings import ModelSettings
 from tests.scripted import ScriptedReader
 
 KINDLE = {"key": "owns", "value": "kindle"}

@@ -1,0 +1,116 @@
+"""What the clock, the shopper's commands and the shop's policy take out of stored sessions."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from ledger.core.clock import EVIDENCE_LIFE, PROMPT_LIFE, READ_TEXT_LIFE
+from ledger.core.controls import Controls
+from ledger.core.ids import fact_id, person_id
+from ledger.core.policy import Policy
+from ledger.core.records import Entry, Session, Sighting, Text
+from ledger.core.segments import CONTEXT_SILENCE
+from ledger.core.sessions import drafts, echoes, split
+
+
+@dataclass(frozen=True)
+class Retention:
+    shopper_id: str
+    controls: Controls
+    policy: Policy
+    now: int
+
+    def id_of(self, claim: Sighting) -> str:
+        return fact_id(self.shopper_id, claim.person, claim.key, claim.value)
+
+    def consented(self, entry: Entry, claim: Sighting) -> bool:
+        return self.controls.consented(self.id_of(claim), before=entry.at + PROMPT_LIFE)
+
+    def expiry(self, entry: Entry, claim: Sighting) -> int:
+        waiting = claim.topic is not None and not self.consented(entry, claim)
+        return entry.at + (PROMPT_LIFE if waiting else EVIDENCE_LIFE)
+
+    def keeps(self, entry: Entry, claim: Sighting) -> bool:
+        if self.expiry(entry, claim) <= self.now or self._unwanted(claim):
+            return False
+        if claim.person and not self.policy.keep_people:
+            return False
+        return not (self.controls.forgotten and self._forgotten(entry, claim))
+
+    def _unwanted(self, claim: Sighting) -> bool:
+        if claim.topic is None:
+            return False
+        return self.policy.sensitive == "drop" or self.controls.refused(self.id_of(claim))
+
+    def _forgotten(self, entry: Entry, claim: Sighting) -> bool:
+        if claim.person and self.controls.forgot(person_id(self.shopper_id, claim.person), entry.at):
+            return True
+        return self.controls.forgot(self.id_of(claim), entry.at)
+
+    def expiries(self, sessions: Iterable[Session], texts: Mapping[str, Text]) -> Iterator[int]:
+        """Every time at which the clock alone will change these records."""
+        yield from (text.until for text in texts.values())
+        for session in sessions:
+            for entry in session.entries:
+                yield entry.at + EVIDENCE_LIFE
+                yield from (self.expiry(entry, claim) for claim in entry.claims if claim.topic)
+
+    def enforce(self, session: Session, texts: dict[str, Text]) -> None:
+        """Delete from one session all that may no longer be held."""
+        self._collapse_and_hide(session, texts)
+        for entry in session.entries:
+            if entry.key in texts and texts[entry.key].until <= self.now:
+                del texts[entry.key]
+            # Lost unread, a message may have said whom its neighbours were for, like a hidden one.
+            if entry.key not in texts and not entry.processed:
+                entry.hidden = True
+        for run in split(session.entries, CONTEXT_SILENCE):
+            self._thin(run, texts)
+
+    def _collapse_and_hide(self, session: Session, texts: dict[str, Text]) -> None:
+        for entry in session.entries:
+            entry.hidden = entry.hidden or self.controls.hides_message(session.id, entry.id, entry.at)
+        for entry in echoes(session, texts):
+            entry.hidden = True
+        # Latest first, so that hiding a search hides every keystroke that led to it.
+        for draft, final in reversed(list(drafts(session, texts))):
+            draft.collapsed, draft.hidden, draft.claims = True, draft.hidden or final.hidden, []
+            text = texts[draft.key]
+            text.until, text.intents, text.drops = min(text.until, self.now + READ_TEXT_LIFE), [], []
+        for entry in session.entries:
+            if entry.hidden:
+                entry.claims = []
+                texts.pop(entry.key, None)
+
+    def _thin(self, run: list[Entry], texts: dict[str, Text]) -> None:
+        # A hide can come before its target, and then no model ever sees the hidden words. So nobody can
+        # say which claims they gave context to: only those that need no context are safe.
+        veiled = any(entry.hidden for entry in run)
+        visible = {None, *(entry.key for entry in run if not entry.hidden)}
+        self._blot_unwanted(run, texts)
+        for entry in run:
+            entry.claims = [
+                claim
+                for claim in entry.claims
+                if claim.via in visible
+                and (claim.standalone or claim.retracted or not veiled)
+                and self.keeps(entry, claim)
+            ]
+            if veiled and (text := texts.get(entry.key)):
+                text.intents, text.drops = [], []
+
+    def _blot_unwanted(self, run: list[Entry], texts: dict[str, Text]) -> None:
+        """Blots keep the length, so that the spans of harmless facts in the same message still hold."""
+        unwanted = {claim.value for entry in run for claim in entry.claims if self._unwanted(claim)}
+        if not unwanted:
+            return
+        phrases = (r"\s+".join(map(re.escape, v.split())) for v in sorted(unwanted, key=len, reverse=True))
+        anywhere = re.compile(rf"(?<!\w)(?:{'|'.join(phrases)})(?!\w)", re.IGNORECASE)
+        for entry in run:
+            # No pattern finds "insuli", which was typed on the way.
+            if entry.collapsed:
+                texts.pop(entry.key, None)
+            elif text := texts.get(entry.key):
+                spans = [(claim.start, claim.end) for claim in entry.claims if self._unwanted(claim)]
+                for start, end in [*spans, *(match.span() for match in anywhere.finditer(text.text))]:
+                    text.text = text.text[:start] + "█" * (end - start) + text.text[end:]

@@ -1,0 +1,81 @@
+"""Messages into sessions, by id or by silence, and type-ahead out of them."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from ledger.core.clock import MINUTE, SECOND, SESSION_GAP
+from ledger.core.records import Entry, Session, Text
+
+TYPING_WINDOW = 2 * MINUTE
+# Enough messages to get past a typo and its backspacing, while a flood stays linear.
+TYPING_REACH = 64
+BACKSPACE_WINDOW = 2 * SECOND
+BACKSPACE_CHARACTERS = 3
+
+
+def group(session_id: str | None, entries: list[Entry]) -> list[Session]:
+    """The sessions that these messages make, whatever the order in which they came."""
+    entries = sorted(entries, key=_order)
+    runs = [entries] if session_id else split(entries, SESSION_GAP)
+    return [Session(v=1, id=session_id, entries=run) for run in runs if run]
+
+
+def _order(entry: Entry) -> tuple[int, str, str]:
+    # Coarse clocks give equal times; then m2 comes before m10.
+    return entry.at, re.sub(r"\d+", lambda number: number[0].zfill(20), entry.id), entry.key
+
+
+def split(entries: list[Entry], silence: int) -> list[list[Entry]]:
+    runs: list[list[Entry]] = []
+    for entry in entries:
+        if not runs or entry.at - runs[-1][-1].at >= silence:
+            runs.append([])
+        runs[-1].append(entry)
+    return runs
+
+
+def drafts(session: Session, texts: Mapping[str, Text]) -> Iterator[tuple[Entry, Entry]]:
+    """Each message that another repeats, completes ("size 1", "size 11") or backspaces, with that other."""
+    held = _held(session, texts)
+    for index, (entry, _) in enumerate(held):
+        if final := _final(held, index):
+            yield entry, final
+
+
+def echoes(session: Session, texts: Mapping[str, Text]) -> list[Entry]:
+    """The messages around a hidden one that hold all or the start of its words."""
+    if not any(entry.hidden and entry.key in texts for entry in session.entries):
+        return []
+    held = _held(session, texts)
+    return [
+        other
+        for index, (entry, typed) in enumerate(held)
+        if entry.hidden
+        for other, part in held[max(index - TYPING_REACH, 0) : index + 1 + TYPING_REACH]
+        if abs(other.at - entry.at) <= TYPING_WINDOW and typed.startswith(part)
+    ]
+
+
+def _held(session: Session, texts: Mapping[str, Text]) -> list[tuple[Entry, str]]:
+    return [(e, " ".join(texts[e.key].text.casefold().split())) for e in session.entries if e.key in texts]
+
+
+def _final(held: list[tuple[Entry, str]], index: int) -> Entry | None:
+    entry, typed = held[index]
+    for later, other in held[index + 1 : index + 1 + TYPING_REACH]:
+        wait = later.at - entry.at
+        if wait > TYPING_WINDOW:
+            break
+        if other.startswith(typed):
+            return later
+        # Clearing "my iPhone 17" passes through "my iPhone 1", which would replace it.
+        cut = len(typed) - len(other)
+        if 0 < wait <= BACKSPACE_WINDOW and cut <= BACKSPACE_CHARACTERS and typed.startswith(other):
+            return later
+    # A clock that counts seconds or minutes leaves keystrokes in no particular order.
+    for earlier, other in reversed(held[max(index - TYPING_REACH, 0) : index]):
+        if earlier.at != entry.at:
+            break
+        if other != typed and other.startswith(typed):
+            return earlier
+    return None

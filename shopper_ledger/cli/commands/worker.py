@@ -1,0 +1,148 @@
+"""`shopper-ledger worker`."""
+
+import asyncio
+import os
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+import click
+from pydantic import Field
+
+from shopper_ledger.cli.settings import (
+    FeedSettings,
+    KafkaSettings,
+    ModelSettings,
+    PolicySettings,
+    RedisSettings,
+    Settings,
+    options,
+)
+
+if TYPE_CHECKING:
+    from extractors.reader import Reader
+
+STOP_SECONDS = 7
+
+
+class WorkerSettings(Settings):
+    """How one worker runs."""
+
+    role: Literal["all", "window", "read"] = Field(
+        "all", description="`window` stores events and needs no model; `read` runs the model."
+    )
+    metrics_port: int | None = Field(
+        None, ge=1, le=65535, description="Serve /metrics, /healthz and /readyz on this port."
+    )
+    metrics_host: str = Field("127.0.0.1", title="ADDRESS", description="The address to serve them on.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="No level logs a shopper's words."
+    )
+    quiet_seconds: float = Field(
+        5, ge=0, le=60, description="Read a shopper's messages once they have typed nothing for so long."
+    )
+    batch_size: int = Field(16, ge=1, le=64, description="Sessions in one call of the model.")
+    model_timeout: float = Field(
+        120, gt=0, le=86_400, description="Seconds after which a call of the model counts as hung."
+    )
+    session_timeout: float = Field(
+        10, ge=1, le=600, description="Seconds until Kafka hands a silent worker's partitions to the others."
+    )
+    in_flight: int = Field(
+        512,
+        ge=1,
+        description="Shoppers announced and not yet read, over all workers. Allow 64 a read worker.",
+    )
+
+
+@click.command()
+@options(
+    kafka=KafkaSettings,
+    redis=RedisSettings,
+    model=ModelSettings,
+    worker=WorkerSettings,
+    feed=FeedSettings,
+    policy=PolicySettings,
+)
+def command(
+    kafka: KafkaSettings,
+    redis: RedisSettings,
+    model: ModelSettings,
+    worker: WorkerSettings,
+    feed: FeedSettings,
+    policy: PolicySettings,
+) -> None:
+    """Turn search messages in Kafka into ledgers in Redis, until stopped.
+
+    Start as many as you like: Kafka shares the work among them. Logs are JSON lines on stderr.
+    """
+    asyncio.run(work(kafka, redis, partial(model.open, "qwen3", announce=False), worker, feed, policy))
+
+
+async def work(
+    kafka: KafkaSettings,
+    redis: RedisSettings,
+    open_reader: Callable[[], "Reader"],
+    settings: WorkerSettings,
+    feed: FeedSettings,
+    policy: PolicySettings,
+) -> None:
+    """The whole process. `open_reader` is called in a child process."""
+    from ledger.store.backlog import Timing
+    from ledger.store.table import Table
+    from streams.agents.isolation import IsolatedReader
+    from streams.agents.window import OnlyDeadLetters
+    from streams.app import Options, running
+    from streams.telemetry import logs
+    from streams.telemetry.health import Health, serving
+
+    cluster, decode, health = kafka.cluster(), feed.feed().decode, Health()
+    logs.configure(settings.log_level)
+    log = logs.logger("streams.worker")
+    isolated = IsolatedReader(open_reader, settings.model_timeout)
+    reader = None if settings.role == "window" else isolated
+    chosen = Options(**settings.model_dump(include=set(Options.__dataclass_fields__)))
+    main = asyncio.current_task()
+    assert main
+
+    def stop(name: str) -> None:
+        log.info("stopping", signal=name)
+        main.cancel()
+        isolated.close()
+        # Leaving a group politely needs a broker that answers. Every step is safe to die in, so we may.
+        deadline = threading.Timer(STOP_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop, number.name)
+    try:
+        with closing(isolated), ExitStack() as stack:
+            if settings.metrics_port:
+                try:
+                    stack.enter_context(serving(health, settings.metrics_host, settings.metrics_port))
+                except OSError as error:
+                    raise click.ClickException(
+                        f"Cannot serve metrics on {settings.metrics_host}:{settings.metrics_port} "
+                        f"({error.strerror}). Check --metrics-host and --metrics-port."
+                    ) from None
+            async with redis.client() as client:
+                # A wrong address should not take a model's download to show.
+                await client.ping()
+                async with cluster.admin():
+                    pass
+                if reader:
+                    await asyncio.to_thread(reader.load)
+                table = Table(client, policy.policy(), Timing(quiet=settings.quiet_seconds))
+                async with running(cluster, table, reader, chosen, decode=decode, health=health):
+                    try:
+                        await asyncio.Event().wait()
+                    finally:
+                        isolated.close()
+    except asyncio.CancelledError:
+        log.info("stopped")
+    except OnlyDeadLetters as error:
+        raise click.ClickException(str(error)) from None

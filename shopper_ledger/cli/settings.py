@@ -1,0 +1,259 @@
+"""The groups of settings that several commands share. See `options` for how a command takes one."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import click
+from pydantic import BeforeValidator, Field, FilePath, SecretStr, field_validator, model_validator
+from pydantic_settings import NoDecode
+
+from shopper_ledger.cli.options import Settings, named, options
+from shopper_ledger.terminal import notice
+
+if TYPE_CHECKING:
+    from redis.asyncio import Redis
+
+    from extractors.reader import Reader
+    from ledger.core.policy import Policy
+    from shopper_ledger.feeds.feed import Feed
+    from streams.kafka.cluster import Cluster
+
+__all__ = [
+    "FeedSettings",
+    "KafkaSettings",
+    "ModelSettings",
+    "PolicySettings",
+    "RedisSettings",
+    "Settings",
+    "options",
+]
+
+_NAME = r"^[A-Za-z0-9._-]*$"
+
+
+def _revealed(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
+class RedisSettings(Settings):
+    """Where the ledgers are."""
+
+    redis: SecretStr | None = Field(
+        None, title="URL", description="redis://HOST:PORT/DB, or rediss:// for TLS; may hold USER:PASSWORD@."
+    )
+    redis_user: str | None = Field(None, title="NAME", description="The Redis user, if the URL has none.")
+    redis_password: SecretStr | None = Field(None, description="The Redis password, if the URL has none.")
+    redis_ca: FilePath | None = Field(
+        None, title="FILE", description="The authority (PEM) that signed Redis's certificate."
+    )
+
+    @field_validator("redis")
+    @classmethod
+    def _is_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is None:
+            return None
+        try:
+            parts = urlsplit(url.get_secret_value())
+            # A bare "/" or "#" in a password makes part of it the port, which later errors would quote.
+            sound = parts.port != 0 and "@" not in parts.path + parts.query + parts.fragment
+        except ValueError:
+            sound = False
+        if not sound:
+            raise ValueError("is not a valid URL. Check the port; percent-encode / ? # [ ] in a password.")
+        if parts.scheme != "unix" and not (parts.scheme in ("redis", "rediss") and parts.hostname):
+            raise ValueError("must look like redis://HOST:PORT, rediss://HOST:PORT or unix://PATH.")
+        if parts.scheme != "unix" and not (parts.path.strip("/") or "0").isdecimal():
+            raise ValueError("may end only in a database number, as in redis://HOST:PORT/0.")
+        return url
+
+    @model_validator(mode="after")
+    def _authority_needs_tls(self) -> Self:
+        if self.redis_ca and self.redis and urlsplit(self.redis.get_secret_value()).scheme != "rediss":
+            raise ValueError("--redis-ca needs a rediss:// URL; redis:// would send all in the clear.")
+        return self
+
+    @property
+    def url(self) -> str:
+        """With its password, so never for a message."""
+        if self.redis is None:
+            raise click.UsageError(f"Say where Redis is with {named('redis')}, as in redis://localhost:6379.")
+        return self.redis.get_secret_value()
+
+    @property
+    def address(self) -> str:
+        """The URL without user, password or query: safe to print."""
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+    def client(self, **overrides: Any) -> "Redis":
+        """An async client that connects on first use. The caller closes it."""
+        from redis.asyncio import Redis
+
+        given: dict[str, Any] = {
+            "username": self.redis_user,
+            "password": _revealed(self.redis_password),
+            "ssl_ca_certs": self.redis_ca and str(self.redis_ca),
+            "socket_connect_timeout": 5,
+            "socket_timeout": 10,
+        }
+        try:
+            client: Redis = Redis.from_url(self.url, **{k: v for k, v in given.items() if v} | overrides)
+            # The URL's query is only checked when a connection is made. This one is never opened.
+            client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
+        except (TypeError, ValueError):
+            raise click.UsageError(f"{named('redis')} has an unknown or bad option after its ?.") from None
+        return client
+
+
+class KafkaSettings(Settings):
+    """Where the events are."""
+
+    kafka: str | None = Field(None, title="HOST:PORT", description="The brokers, separated by commas.")
+    topic: str | None = Field(
+        None, title="NAME", pattern=_NAME, description="The input topic, in place of search.messages."
+    )
+    topic_prefix: str = Field(
+        "", title="NAME", pattern=_NAME, description="Goes before the names of our topics and groups."
+    )
+    group_id: str = Field("shopper-ledger", title="NAME", description="Names the consumer groups.")
+    partitions: int = Field(12, ge=1, description="For the topics that we create.")
+    replication: int | None = Field(
+        None, ge=1, description="For the topics that we create. By default 3, if there are as many brokers."
+    )
+    kafka_user: str | None = Field(None, title="NAME", description="Log in with SASL as this user.")
+    kafka_password: SecretStr | None = Field(None, description="The SASL password.")
+    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = Field(
+        "PLAIN", description="The SASL mechanism."
+    )
+    kafka_tls: bool | None = Field(
+        None, description="Use TLS. It is on where a user or a certificate file is given."
+    )
+    kafka_ca: FilePath | None = Field(
+        None, title="FILE", description="The authority (PEM) that signed the brokers' certificates."
+    )
+    kafka_cert: FilePath | None = Field(None, title="FILE", description="Our certificate, for mutual TLS.")
+    kafka_key: FilePath | None = Field(None, title="FILE", description="That certificate's private key.")
+
+    @field_validator("kafka")
+    @classmethod
+    def _are_brokers(cls, brokers: str | None) -> str | None:
+        # This also keeps out "user:password@host", since errors quote the brokers.
+        for broker in brokers.strip(", ").split(",") if brokers else ():
+            parts = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::([0-9]{1,5}))?", broker.strip())
+            if not parts or int(parts[1] or 0) > 65535:
+                raise ValueError("must look like HOST:PORT or HOST:PORT,HOST:PORT, with no scheme or login.")
+        return brokers
+
+    @model_validator(mode="after")
+    def _security_is_whole(self) -> Self:
+        if bool(self.kafka_user) != bool(self.kafka_password):
+            raise ValueError(f"SASL needs both {named('kafka_user')} and {named('kafka_password')}.")
+        if self.kafka_key and not self.kafka_cert:
+            raise ValueError("--kafka-key needs --kafka-cert.")
+        if self.kafka_tls is False and (self.kafka_ca or self.kafka_cert):
+            raise ValueError("--kafka-ca and --kafka-cert have no use with --no-kafka-tls.")
+        return self
+
+    def cluster(self) -> "Cluster":
+        from streams.kafka.cluster import Cluster
+
+        if not self.kafka:
+            raise click.UsageError(f"Say where Kafka is with {named('kafka')}, as in localhost:9092.")
+        return Cluster(
+            brokers=self.kafka,
+            topic_prefix=self.topic_prefix,
+            input_topic=self.topic,
+            group_id=self.group_id,
+            partitions=self.partitions,
+            replication=self.replication,
+            sasl_mechanism=self.kafka_mechanism,
+            sasl_username=self.kafka_user,
+            sasl_password=_revealed(self.kafka_password),
+            # A password goes in the clear only where that was asked for.
+            tls=bool(self.kafka_user) if self.kafka_tls is None else self.kafka_tls,
+            tls_ca_file=self.kafka_ca,
+            tls_cert_file=self.kafka_cert,
+            tls_key_file=self.kafka_key,
+        )
+
+
+class ModelSettings(Settings):
+    """Which model reads the sessions."""
+
+    model: str | None = Field(
+        None,
+        title="MODEL",
+        description="qwen3, compact, a GGUF path, hf:REPO:FILE, or the URL of an OpenAI-compatible server. "
+        "The worker's default is qwen3; other commands take qwen3 on a GPU and compact without one.",
+    )
+    gpu_layers: int | None = Field(
+        None, ge=-1, description="Layers to put on the GPU: -1 for all, 0 to run on the CPU."
+    )
+    threads: int | None = Field(None, ge=1, description="CPU threads for the model.")
+    server_model: str | None = Field(None, title="NAME", description="The model to ask a server for.")
+    server_key: SecretStr | None = Field(None, description="The model server's API key.")
+
+    def open(self, default: str | None = None, *, announce: bool = True) -> "Reader":
+        """Load the model, and say on stderr which it is. The caller closes it."""
+        from extractors.models import open_reader
+
+        reader = open_reader(
+            self.model or default,
+            gpu_layers=self.gpu_layers,
+            threads=self.threads,
+            server_model=self.server_model,
+            server_key=_revealed(self.server_key),
+        )
+        if announce:
+            chosen = "" if self.model or default else " (the default here; see --model)"
+            notice(f"Model: {reader.name}{' on the GPU' if reader.gpu_layers else ''}{chosen}.")
+        return reader
+
+
+class PolicySettings(Settings):
+    """What a stricter shop leaves out. Every process that writes ledgers needs the same values."""
+
+    sensitive: Literal["ask", "drop"] = Field(
+        "ask", description="Ask the shopper before remembering a sensitive topic, or drop it unasked."
+    )
+    keep_people: bool = Field(True, description="Remember the people that a shopper buys for.")
+    opt_in: bool = Field(False, description="Store nothing until a shopper sends `resume`.")
+
+    def policy(self) -> "Policy":
+        from ledger.core.policy import Policy
+
+        return Policy(sensitive=self.sensitive, keep_people=self.keep_people, opt_in=self.opt_in)
+
+
+def _split(value: object) -> object:
+    """A variable lists its items with semicolons, as JMESPath has a use for commas."""
+    return [item for item in value.split(";") if item.strip()] if isinstance(value, str) else value
+
+
+_Pairs = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+
+
+class FeedSettings(Settings):
+    """How a shop's own records become events."""
+
+    format: Literal["native", "segment", "ubi", "ga4"] = Field("native", description="The records' format.")
+    map: _Pairs = Field(
+        (),
+        title="FIELD=PATH",
+        description="Take an event's field from a column or a JMESPath, as in text=body.query. Repeatable.",
+    )
+    where: _Pairs = Field(
+        (), title="PATH=VALUE", description="Keep only the records where this holds (or !=). Repeatable."
+    )
+    date_order: Literal["dmy", "mdy"] | None = Field(
+        None, description="How to read a date such as 03/04/2026, which is otherwise refused."
+    )
+
+    def feed(self) -> "Feed":
+        from shopper_ledger.feeds.feed import Feed
+
+        try:
+            return Feed(self.format, self.map, self.where, self.date_order)
+        except ValueError as error:
+            raise click.UsageError(f"{error}.") from None

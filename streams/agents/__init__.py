@@ -1,0 +1,1 @@
+"""What a worker does with the records that it is handed."""

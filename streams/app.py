@@ -1,0 +1,162 @@
+"""A worker: the agents of its role, and the timers that announce, sweep and measure."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import Literal
+
+from extractors.reader import Reader
+from ledger.store.table import Table
+from streams.agents.model import Model
+from streams.agents.read import Announcement, Read
+from streams.agents.retries import Retries
+from streams.agents.window import Decode, Intake, OnlyDeadLetters, Window, native
+from streams.kafka.cluster import Cluster
+from streams.kafka.publisher import Publisher
+from streams.kafka.subscription import Agent, Subscription
+from streams.telemetry import metrics
+from streams.telemetry.health import Health
+from streams.telemetry.logs import logger
+
+log = logger(__name__)
+
+Role = Literal["all", "window", "read"]
+
+_ANNOUNCE_SECONDS = 0.25
+_MEASURE_SECONDS = 2.0
+_SWEEP_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Options:
+    """Times are in seconds. The wait before a session is read is the table's `Timing`."""
+
+    role: Role = "all"
+    batch_size: int = 16
+    """Sessions in one call of the model."""
+    model_timeout: float = 120
+    session_timeout: float = 10
+    """How long Kafka waits for a silent worker before it hands the partitions on."""
+    in_flight: int = 512
+    """Shoppers announced and not yet read, over all workers. The rest of a backlog waits in Redis."""
+    dead_letter_run: int = 1_000
+    dead_letter_seconds: float = 30
+    """The worker stops after so many refused records, and so long, without a valid one."""
+
+
+class Worker:
+    """A running worker, as `running` yields it."""
+
+    def __init__(self, table: Table, health: Health, subscriptions: list[Subscription]) -> None:
+        self.health = health
+        self._table = table
+        self._subscriptions = subscriptions
+
+    async def ready(self) -> None:
+        """Return once it has its partitions, and its services answer."""
+        while self.health.unready():  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+
+    async def drained(self) -> None:
+        """Return once its partitions are handled to their end, and nobody in the table is unread."""
+        while not (  # noqa: ASYNC110
+            await self._subscriptions[0].caught_up()
+            and not (await self._table.backlog.status(datetime.now(UTC))).unread_shoppers
+        ):
+            await asyncio.sleep(0.2)
+
+
+@asynccontextmanager
+async def running(
+    cluster: Cluster,
+    table: Table,
+    reader: Reader | None,
+    options: Options | None = None,
+    *,
+    decode: Decode = native,
+    health: Health | None = None,
+) -> AsyncIterator[Worker]:
+    """Run a worker in this event loop for the length of the block. The window role needs no reader.
+
+    Raises at once if Redis or Kafka cannot be reached; later outages are waited out. What stops the
+    worker, such as `OnlyDeadLetters`, interrupts the block and is raised from it.
+    """
+    options, health = options or Options(), health or Health()
+    await table.backlog.status(datetime.now(UTC))
+    async with AsyncExitStack() as stack:
+        publisher = await stack.enter_async_context(Publisher.open(cluster))
+        agents: list[Agent] = []
+        timers = {"measure": (_MEASURE_SECONDS, partial(_measure, table))}
+        if options.role != "read":
+            intake = Intake(cluster, table, publisher, Retries(health, "window"), decode)
+            window = Window(cluster, intake, options.dead_letter_run, options.dead_letter_seconds)
+            agents.append(window)
+            timers["announce"] = _ANNOUNCE_SECONDS, partial(_announce, cluster, table, publisher, options)
+            timers["sweep"] = _SWEEP_SECONDS, partial(_sweep, table)
+            timers["guard"] = 1.0, partial(_guard, window)
+        if options.role != "window":
+            if reader is None:
+                raise ValueError("Only the window role runs without a reader.")
+            model = Model(reader, health, options.model_timeout)
+            stack.push_async_callback(model.close)
+            agents.append(Read(cluster, table, publisher, Retries(health, "read"), model, options.batch_size))
+        subscriptions = [Subscription(cluster, agent, health, options.session_timeout) for agent in agents]
+        # A client that was connecting may have swallowed the cancellation of a Ctrl-C or SIGTERM.
+        if (current := asyncio.current_task()) and current.cancelling():
+            raise asyncio.CancelledError
+        try:
+            async with asyncio.TaskGroup() as group:
+                tasks = [group.create_task(subscription.run()) for subscription in subscriptions]
+                tasks += [group.create_task(_repeat(name, *timer, health)) for name, timer in timers.items()]
+                health.mark("started", ready=True)
+                log.info("worker started", role=options.role, model=reader.name if reader else None)
+                yield Worker(table, health, subscriptions)
+                for task in tasks:
+                    task.cancel()
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from failures.exceptions[0].__cause__
+        finally:
+            health.mark("started", ready=False)
+
+
+async def _repeat(name: str, seconds: float, step: Callable[[], Awaitable[bool]], health: Health) -> None:
+    """Run a step every so often, and again at once while it says that there is more."""
+    retry = Retries(health, name)
+    while True:
+        more = False
+        try:
+            more = await retry(step)
+        except OnlyDeadLetters:
+            raise
+        except Exception as error:
+            log.error("timer raised", loop=name, exc_info=error)
+        await asyncio.sleep(0 if more else seconds)
+
+
+async def _announce(cluster: Cluster, table: Table, publisher: Publisher, options: Options) -> bool:
+    """A crash between the two steps costs these shoppers one lease's wait."""
+    shoppers = await table.backlog.claim(datetime.now(UTC), options.in_flight, options.in_flight // 16 or 1)
+    records = ((id.encode(), Announcement(shopper_id=id).model_dump_json().encode()) for id in shoppers)
+    await publisher.send(cluster.ready_topic, records)
+    return False
+
+
+async def _sweep(table: Table) -> bool:
+    return await table.sweep(datetime.now(UTC), limit=100) == 100
+
+
+async def _guard(window: Window) -> bool:
+    window.check()
+    return False
+
+
+async def _measure(table: Table) -> bool:
+    status = await table.backlog.status(datetime.now(UTC))
+    metrics.UNREAD.set(status.unread_sessions)
+    metrics.PARKED.set(status.parked_sessions)
+    metrics.OLDEST_UNREAD.set(status.oldest_unread_seconds)
+    metrics.OVERDUE_EXPIRY.set(status.overdue_seconds)
+    return False

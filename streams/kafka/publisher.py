@@ -1,0 +1,85 @@
+"""Sends events to the input topic, and shoppers' commands to ours."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from aiokafka import AIOKafkaProducer
+from pydantic import ValidationError
+
+from schemas.events import Command, Erase, Message
+from streams.kafka.cluster import Cluster
+
+if TYPE_CHECKING:
+    from ledger.store.table import Table
+
+# Sends in flight. It bounds memory, however long the input is.
+_CHUNK = 1_000
+
+
+class Publisher:
+    """Use as `async with Publisher.open(cluster) as publisher`. Each method raises `KafkaUnavailable`."""
+
+    def __init__(self, cluster: Cluster, producer: AIOKafkaProducer) -> None:
+        self._cluster = cluster
+        self._producer = producer
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, cluster: Cluster) -> AsyncIterator["Publisher"]:
+        # Left to the broker, a new topic would get its defaults: commands would be deleted after a week.
+        await cluster.create_topics()
+        async with cluster.producer() as producer:
+            yield cls(cluster, producer)
+
+    async def publish(self, events: Iterable[Message | Command]) -> int:
+        """Send events to the input topic, and return their number once Kafka has them all."""
+        records = ((_shopper_key(event), _encoded(event)) for event in events)
+        return await self.send(self._cluster.messages_topic, records)
+
+    async def submit(self, command: Command, table: "Table", now: datetime | None = None) -> Command:
+        """Stamp a command, keep it and apply it at once. Returns it as stamped.
+
+        It is kept first: if we die before Redis has it, a worker applies it from the topic.
+        """
+        if command.shopper_id is None:
+            raise ValueError("A command needs a shopper id.")
+        now = now or datetime.now(UTC)
+        at = min(command.at or now, now)
+        if isinstance(command, Erase) and command.at is None:
+            # A producer whose clock is ahead of ours has dated its last messages after now.
+            with suppress(ValidationError):
+                held = (await table.explain(command.shopper_id, now)).messages
+                at = max([at, *(message.at for message in held)])
+        stamped = command.model_copy(update={"at": at})
+        await self.keep([stamped])
+        await table.apply(stamped, now)
+        return stamped
+
+    async def keep(self, commands: Iterable[Command]) -> None:
+        """Put stamped commands on our commands topic."""
+        # Compaction keeps one record a key. With the whole command as the key, it drops redeliveries only:
+        # a replay needs every pause and resume, not just the last.
+        records = ((hashlib.sha256(value).hexdigest().encode(), value) for value in map(_encoded, commands))
+        await self.send(self._cluster.commands_topic, records)
+
+    async def send(self, topic: str, records: Iterable[tuple[bytes | None, bytes | None]]) -> int:
+        """Send keys and values as they are, and return their number once Kafka has them all."""
+        sent, rest = 0, iter(records)
+        while chunk := list(islice(rest, _CHUNK)):
+            with self._cluster.explaining_errors():
+                await asyncio.gather(*[await self._producer.send(topic, value, key) for key, value in chunk])
+            sent += len(chunk)
+        return sent
+
+
+def _shopper_key(event: Message | Command) -> bytes | None:
+    return event.shopper_id.encode() if event.shopper_id else None
+
+
+def _encoded(event: Message | Command) -> bytes:
+    return event.model_dump_json(exclude_none=True).encode()

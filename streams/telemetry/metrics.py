@@ -1,0 +1,174 @@
+"""Every metric of the worker. No label ever holds an id or a shopper's words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, get_args
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from ledger.core.admission import Outcome
+from schemas.reading import FactKey, Topic
+from schemas.verified import Rule
+
+REGISTRY = CollectorRegistry()
+ProcessCollector(registry=REGISTRY)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One row of the reference. `values` is empty where a label's values depend on the deployment."""
+
+    name: str
+    kind: Literal["counter", "gauge", "histogram"]
+    help: str
+    labels: tuple[str, ...]
+    values: tuple[str, ...]
+
+
+DEFINITIONS: list[Definition] = []
+
+_Metric = TypeVar("_Metric", Counter, Gauge, Histogram)
+_KINDS: dict[type, Literal["counter", "gauge", "histogram"]] = {
+    Counter: "counter",
+    Gauge: "gauge",
+    Histogram: "histogram",
+}
+
+
+def _declare(
+    kind: type[_Metric], name: str, help: str, *labels: str, values: Sequence[str] = (), **options: Any
+) -> _Metric:
+    name = f"shopper_ledger_{name}"
+    DEFINITIONS.append(Definition(name, _KINDS[kind], help, labels, tuple(values)))
+    metric = kind(name, help, labels, registry=REGISTRY, **options)
+    # A series that starts at zero lets rate() see its first event, and lets an alert see that there is none.
+    for value in values:
+        metric.labels(value)
+    return metric
+
+
+_OUTCOMES = dict.fromkeys(outcome for part in get_args(Outcome) for outcome in get_args(part))
+
+EVENTS = _declare(
+    Counter,
+    "events_total",
+    "Records of the input topic, by what became of them. A redelivered record counts again.",
+    "outcome",
+    values=(*_OUTCOMES, "command", "filtered", "tombstone", "dead_letter"),
+)
+CONSUMER_LAG = _declare(
+    Gauge,
+    "consumer_lag",
+    "Records not yet handled, in the partitions that this worker owns. Sum over workers.",
+    "topic",
+    "partition",
+)
+UNREAD = _declare(
+    Gauge,
+    "unread_sessions",
+    "Sessions that wait for the model. Every worker reports the same: take the max.",
+)
+PARKED = _declare(
+    Gauge,
+    "parked_sessions",
+    "Sessions set aside after three failures. Take the max.",
+)
+OLDEST_UNREAD = _declare(
+    Gauge,
+    "oldest_unread_age_seconds",
+    "How long the oldest unread session has waited. It grows while the model is down, "
+    "though input lag stays at zero. Take the max.",
+)
+OVERDUE_EXPIRY = _declare(
+    Gauge, "overdue_expiry_seconds", "How late the sweep is with its oldest expiry. Take the max."
+)
+MESSAGE_TO_LEDGER = _declare(
+    Histogram,
+    "message_to_ledger_seconds",
+    "From a new message's arrival to the commit of its reading.",
+    buckets=(1, 2.5, 5, 7.5, 10, 15, 30, 60, 120, 300, 900, 3600, 21600, 86400),
+)
+SESSIONS = _declare(
+    Counter,
+    "sessions_total",
+    "Sessions given to the reader, by result. `failed` is the session's own fault, `deferred` an outage.",
+    "outcome",
+    values=("read", "failed", "deferred"),
+)
+MODEL_LATENCY = _declare(
+    Histogram,
+    "model_latency_seconds",
+    "Time to read and verify one batch.",
+    buckets=(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300),
+)
+MODEL_BATCH = _declare(
+    Histogram, "model_batch_size", "Sessions in one batch.", buckets=(1, 2, 4, 8, 16, 32, 64)
+)
+MODEL_TOKENS = _declare(
+    Counter, "model_tokens_total", "Tokens that the model processed.", "kind", values=("prompt", "reply")
+)
+MODEL_ERRORS = _declare(
+    Counter,
+    "model_errors_total",
+    "Batches that the model did not finish.",
+    "cause",
+    values=("unavailable", "timeout", "crash"),
+)
+MODEL_UP = _declare(
+    Gauge,
+    "model_up",
+    "1 while the model answers, 0 during an outage. Workers that do not read have no series.",
+    "model",
+)
+GPU_LAYERS = _declare(Gauge, "model_gpu_layers", "Layers that run on this worker's GPU.", "model")
+VERIFIER_DROPS = _declare(
+    Counter,
+    "verifier_drops_total",
+    "Values that the verifier dropped or weakened.",
+    "rule",
+    values=get_args(Rule),
+)
+FACTS = _declare(
+    Counter,
+    "facts_total",
+    "Verified claims outside the quarantine, candidates included.",
+    "key",
+    values=(*get_args(FactKey), "person"),
+)
+QUARANTINED = _declare(
+    Counter, "quarantined_total", "Sensitive claims kept out of the ledger.", "topic", values=get_args(Topic)
+)
+COMMANDS = _declare(
+    Counter,
+    "commands_total",
+    "Shoppers' commands applied from the commands topic, which all of them pass through.",
+    "type",
+    values=("hide", "forget", "consent", "erase", "pause", "resume"),
+)
+DEAD_LETTERS = _declare(
+    Counter,
+    "dead_letters_total",
+    "Dead letters written: for a refused record, or for a parked session.",
+    "stage",
+    values=("window", "read"),
+)
+REDIS_ERRORS = _declare(Counter, "redis_errors_total", "Redis calls that failed, and were tried again.")
+REDIS_UP = _declare(Gauge, "redis_up", "1 while Redis serves this worker, 0 while its calls fail.")
+KAFKA_ERRORS = _declare(Counter, "kafka_errors_total", "Kafka calls that failed, and were tried again.")
+REBALANCES = _declare(
+    Counter,
+    "rebalances_total",
+    "Partition assignments that this worker received.",
+    "agent",
+    values=("window", "read"),
+)
+
+
+def reference() -> str:
+    """The metrics as a Markdown table, for the docs."""
+    rows = ["| Metric | Type | Labels | Meaning |", "|---|---|---|---|"]
+    for metric in DEFINITIONS:
+        labels = ", ".join(f"`{label}`" for label in metric.labels)
+        values = f": {', '.join(metric.values)}" if metric.values else ""
+        rows.append(f"| `{metric.name}` | {metric.kind} | {labels}{values} | {metric.help} |")
+    return "\n".join(rows)
