@@ -1,7 +1,7 @@
 """Feeds records that Kafka still holds through the intake again, from outside any consumer group."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from datetime import UTC, datetime
 
 from ledger.store.table import Table
@@ -14,6 +14,9 @@ from streams.kafka.dead_letters import DeadLetter
 from streams.kafka.publisher import Publisher
 from streams.kafka.records import Record, scan
 from streams.telemetry.health import Health
+
+Ranges = Mapping[tuple[str, int], range]
+"""Offsets, by topic and partition."""
 
 
 async def replay_letters(
@@ -52,21 +55,40 @@ async def recover(
     decode: Decode = native,
     report: Callable[[int], None] = lambda done: None,
 ) -> Counter[str]:
-    """Bring a restored Redis up to date, and count the input's outcomes.
+    """Bring a restored Redis up to date, and count the input's outcomes."""
+    await table.backlog.status(datetime.now(UTC))
+    async with Publisher.open(cluster) as publisher:
+        intake = Intake(cluster, table, publisher, Retries(Health(), "recover"), decode)
+        return await replay(cluster, intake, None, since, report)
+
+
+async def replay(
+    cluster: Cluster,
+    intake: Intake,
+    ranges: Ranges | None,
+    since: datetime | None = None,
+    report: Callable[[int], None] = lambda done: None,
+) -> Counter[str]:
+    """Take these offsets of the commands and input topics again (None: all), and count the input's outcomes.
 
     All commands go first, so that what was erased is never stored again, even for a moment.
     """
-    await table.backlog.status(datetime.now(UTC))
+
+    def batches(topic: str) -> AsyncIterator[list[Record]]:
+        if ranges is None:
+            return scan(cluster, topic)
+        return scan(
+            cluster, topic, {number: span for (name, number), span in ranges.items() if name == topic}
+        )
+
+    # Resumes before all else: a pause without its resume would delete what was typed since.
+    for resumes in (True, False):
+        async for records in batches(cluster.commands_topic):
+            await intake.take([record for record in records if _is_resume(record) == resumes])
     outcomes = Counter[str]()
-    async with Publisher.open(cluster) as publisher:
-        intake = Intake(cluster, table, publisher, Retries(Health(), "recover"), decode)
-        # Resumes before all else: a pause without its resume would delete what was typed since.
-        for resumes in (True, False):
-            async for records in scan(cluster, cluster.commands_topic):
-                await intake.take([record for record in records if _is_resume(record) == resumes])
-        async for records in scan(cluster, cluster.messages_topic):
-            outcomes.update(await intake.take([r for r in records if since is None or r.at >= since]))
-            report(outcomes.total())
+    async for records in batches(cluster.messages_topic):
+        outcomes.update(await intake.take([r for r in records if since is None or r.at >= since]))
+        report(outcomes.total())
     return outcomes
 
 
