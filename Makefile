@@ -11,6 +11,7 @@ demo: .venv/runtime
 
 test: check
 	@scripts/install-programs redis-server chromium llama-server prometheus promtool docker-compose
+	@scripts/kafka --fetch || [ "$$CI" != true ]
 	$(BIN)/pytest $(ARGS)
 
 check: .venv/dev

@@ -17,7 +17,7 @@ from redis.retry import Retry
 START_SECONDS = 30
 
 # Runs the server, and ends it when our end of its stdin closes. So it cannot outlive us, even after kill -9.
-_TIED_TO_STDIN = 'exec 3<&0; (read -r _ <&3; kill $$) & exec "$@"'
+TIED_TO_STDIN = 'exec 3<&0; (read -r _ <&3; kill $$) & exec "$@"'
 
 
 class CannotStart(Exception):
@@ -57,7 +57,7 @@ def redis_server(
         with (
             log.open("wb") as output,
             subprocess.Popen(
-                ["sh", "-c", _TIED_TO_STDIN, "sh", program, *arguments, *options],
+                ["sh", "-c", TIED_TO_STDIN, "sh", program, *arguments, *options],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,

@@ -6,6 +6,7 @@ from redis.asyncio import Redis
 
 from ledger.store.table import Table
 from shopper_ledger.embedded import kafka_cluster, redis_server
+from tests.kafka_servers import NO_JARS, jars_are_there, kafka_node
 
 
 @pytest.fixture(scope="session")
@@ -27,13 +28,38 @@ async def table(redis_url):
         yield Table(redis)
 
 
+_BUILT_IN = pytest.StashKey[bool]()
+
+
 @pytest.fixture(scope="session")
-def kafka():
+def kafka_is_built_in(pytestconfig):
+    built_in = not os.environ.get("SHOPPER_LEDGER_TEST_KAFKA") and not jars_are_there()
+    pytestconfig.stash[_BUILT_IN] = built_in
+    return built_in
+
+
+@pytest.fixture(scope="session")
+def kafka(kafka_is_built_in):
+    """The address of Apache Kafka, or of librdkafka's built-in cluster where its jars cannot be had."""
     if existing := os.environ.get("SHOPPER_LEDGER_TEST_KAFKA"):
         yield existing
     else:
-        with kafka_cluster() as address:
+        with kafka_cluster() if kafka_is_built_in else kafka_node() as address:
             yield address
+
+
+@pytest.fixture(scope="session")
+def apache_kafka(kafka, kafka_is_built_in):
+    """For a test that the built-in cluster cannot serve."""
+    if kafka_is_built_in:
+        pytest.skip(NO_JARS)
+    return kafka
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.stash.get(_BUILT_IN, False):
+        notice = f"{NO_JARS}. Tests ran on librdkafka's built-in cluster, or were skipped."
+        terminalreporter.write_line(notice, yellow=True)
 
 
 @pytest.fixture(scope="session")

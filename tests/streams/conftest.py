@@ -16,8 +16,9 @@ from tests.streams.support import new_cluster, suit_the_mock_broker
 
 
 @pytest.fixture
-def cluster(kafka, monkeypatch):
-    suit_the_mock_broker(monkeypatch.setattr)
+def cluster(kafka, kafka_is_built_in, monkeypatch):
+    if kafka_is_built_in:
+        suit_the_mock_broker(monkeypatch.setattr)
     return new_cluster(kafka)
 
 

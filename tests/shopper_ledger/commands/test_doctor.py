@@ -80,10 +80,12 @@ def test_topics_with_the_brokers_defaults_fail_with_the_command_to_run(cli, clus
 
 
 @pytest.mark.parametrize("cause", ["no such request", "no rights"])
-def test_retention_that_cannot_be_read_is_not_called_ok(doctor, cluster, monkeypatch, cause):
+def test_retention_that_cannot_be_read_is_not_called_ok(
+    doctor, cluster, kafka_is_built_in, monkeypatch, cause
+):
     if cause == "no rights":
         answer_configs(monkeypatch, lambda name: {}, code=29)
-    elif os.environ.get("SHOPPER_LEDGER_TEST_KAFKA"):
+    elif not kafka_is_built_in:
         pytest.skip("only librdkafka's cluster lacks the request")
     passed, findings = doctor("--role", "window")
     assert passed
