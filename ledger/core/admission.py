@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from language.identifiers import blot
 from ledger.core.clock import EVIDENCE_LIFE, millis
 from ledger.core.controls import Controls
 from ledger.core.ids import digest
@@ -45,6 +46,8 @@ def admit(message: Message, controls: Controls, policy: Policy, now: int) -> tup
         return reason, None
     if policy.opt_in and controls.paused_at(at, at_first=True):
         return "paused", None
+    # Before any digest, against which a phone number could be guessed.
+    message = message.model_copy(update={"text": blot(message.text)})
     message_id = message.message_id or digest(str(at), message.text)
     # A hidden message keeps its place without its words: its neighbours must not be read as if it had
     # never been typed, and a session must not fall in two and count as two sightings. Its words must

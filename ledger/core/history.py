@@ -13,7 +13,7 @@ from ledger.core.recording import record_failure, record_reading
 from ledger.core.records import Arrival, Entry, Session, Text
 from ledger.core.retention import Retention
 from ledger.core.segments import Segment, unread_segments
-from ledger.core.sessions import group
+from ledger.core.sessions import group, stored_unblotted
 from ledger.core.views import explanation, public_ledger
 from schemas.events import Command, Message
 from schemas.private import Explanation
@@ -130,8 +130,9 @@ class History:
         for session in self.sessions:
             entries[session.id].update((entry.key, entry) for entry in session.entries)
         for new in self.inbox:
-            if new.key not in entries[new.session]:
-                entries[new.session][new.key] = Entry(key=new.key, id=new.id, at=new.at)
+            known = entries[new.session]
+            if new.key not in known and not stored_unblotted(new, known.values(), self.texts):
+                known[new.key] = Entry(key=new.key, id=new.id, at=new.at)
                 until = new.arrived + UNREAD_TEXT_LIFE
                 self.texts[new.key] = Text(text=new.text, arrived=new.arrived, until=until)
         self.inbox, self.sessions = [], []

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from language.identifiers import BLOT, blot
 from ledger.core.clock import EVIDENCE_LIFE, PROMPT_LIFE, READ_TEXT_LIFE
 from ledger.core.controls import Controls
 from ledger.core.ids import fact_id, person_id
@@ -33,6 +34,8 @@ class Retention:
     def keeps(self, entry: Entry, claim: Sighting) -> bool:
         if self.expiry(entry, claim) <= self.now or self._unwanted(claim):
             return False
+        if any(BLOT in blot(words) for words in (claim.value, claim.person or "")):
+            return False
         if claim.person and not self.policy.keep_people:
             return False
         return not (self.controls.forgotten and self._forgotten(entry, claim))
@@ -57,6 +60,9 @@ class Retention:
 
     def enforce(self, session: Session, texts: dict[str, Text]) -> None:
         """Delete from one session all that may no longer be held."""
+        for entry in session.entries:
+            if text := texts.get(entry.key):
+                _blot_identifiers(entry, text)
         self._collapse_and_hide(session, texts)
         for entry in session.entries:
             if entry.key in texts and texts[entry.key].until <= self.now:
@@ -88,7 +94,11 @@ class Retention:
         veiled = any(entry.hidden for entry in run)
         visible = {None, *(entry.key for entry in run if not entry.hidden)}
         self._blot_unwanted(run, texts)
+        blotted = any(BLOT in texts[entry.key].text for entry in run if entry.key in texts)
         for entry in run:
+            # No pattern finds "insuli" or half a card number, which were typed on the way.
+            if blotted and entry.collapsed:
+                texts.pop(entry.key, None)
             entry.claims = [
                 claim
                 for claim in entry.claims
@@ -107,10 +117,16 @@ class Retention:
         phrases = (r"\s+".join(map(re.escape, v.split())) for v in sorted(unwanted, key=len, reverse=True))
         anywhere = re.compile(rf"(?<!\w)(?:{'|'.join(phrases)})(?!\w)", re.IGNORECASE)
         for entry in run:
-            # No pattern finds "insuli", which was typed on the way.
-            if entry.collapsed:
-                texts.pop(entry.key, None)
-            elif text := texts.get(entry.key):
+            if text := texts.get(entry.key):
                 spans = [(claim.start, claim.end) for claim in entry.claims if self._unwanted(claim)]
-                for start, end in [*spans, *(match.span() for match in anywhere.finditer(text.text))]:
-                    text.text = text.text[:start] + "█" * (end - start) + text.text[end:]
+                text.text = blot(
+                    text.text, [*spans, *(match.span() for match in anywhere.finditer(text.text))]
+                )
+
+
+def _blot_identifiers(entry: Entry, text: Text) -> None:
+    """Release 0.1.0 stored them. The message is read again, for the "iphone" of "iphone 415 555 0134"."""
+    if (blotted := blot(text.text)) != text.text:
+        text.text, text.intents, text.drops = blotted, [], []
+        entry.claims = [claim for claim in entry.claims if BLOT not in blotted[claim.start : claim.end]]
+        entry.read = entry.read and ""

@@ -1,10 +1,13 @@
 """Messages into sessions, by id or by silence, and type-ahead out of them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
 
+from language.identifiers import BLOT
 from ledger.core.clock import MINUTE, SECOND, SESSION_GAP
-from ledger.core.records import Entry, Session, Text
+from ledger.core.ids import digest
+from ledger.core.records import Arrival, Entry, Session, Text
 
 TYPING_WINDOW = 2 * MINUTE
 # Enough messages to get past a typo and its backspacing, while a flood stays linear.
@@ -52,12 +55,33 @@ def echoes(session: Session, texts: Mapping[str, Text]) -> list[Entry]:
         for index, (entry, typed) in enumerate(held)
         if entry.hidden
         for other, part in held[max(index - TYPING_REACH, 0) : index + 1 + TYPING_REACH]
-        if abs(other.at - entry.at) <= TYPING_WINDOW and typed.startswith(part)
+        if abs(other.at - entry.at) <= TYPING_WINDOW and _continues(typed, part, abs(other.at - entry.at))
     ]
 
 
 def _held(session: Session, texts: Mapping[str, Text]) -> list[tuple[Entry, str]]:
     return [(e, " ".join(texts[e.key].text.casefold().split())) for e in session.entries if e.key in texts]
+
+
+def _continues(text: str, start: str, wait: int) -> bool:
+    """Whether `text` begins with `start`. A blot stands for a number, or for what was just being typed."""
+    if BLOT not in text and BLOT not in start:
+        return text.startswith(start)
+    covered = ""
+    for pair in zip_longest(text[: len(start)], start, fillvalue=""):
+        if pair[0] != pair[1]:
+            if BLOT not in pair or " " in pair or "" in pair:
+                return False
+            covered += "".join(pair)
+    return not covered or wait <= BACKSPACE_WINDOW or sum(map(str.isdigit, covered)) >= 4
+
+
+def stored_unblotted(new: Arrival, entries: Iterable[Entry], texts: Mapping[str, Text]) -> bool:
+    """Whether release 0.1.0 stored this message, under an id that it made from the text with no blots."""
+    if BLOT not in new.text or new.id != digest(str(new.at), new.text):
+        return False
+    held = (texts[e.key].text if e.key in texts else e.hidden and new.text for e in entries if e.at == new.at)
+    return any(text and _continues(text, new.text, 0) for text in held)
 
 
 def _final(held: list[tuple[Entry, str]], index: int) -> Entry | None:
@@ -66,16 +90,16 @@ def _final(held: list[tuple[Entry, str]], index: int) -> Entry | None:
         wait = later.at - entry.at
         if wait > TYPING_WINDOW:
             break
-        if other.startswith(typed):
+        if _continues(other, typed, wait):
             return later
         # Clearing "my iPhone 17" passes through "my iPhone 1", which would replace it.
         cut = len(typed) - len(other)
-        if 0 < wait <= BACKSPACE_WINDOW and cut <= BACKSPACE_CHARACTERS and typed.startswith(other):
+        if 0 < wait <= BACKSPACE_WINDOW and cut <= BACKSPACE_CHARACTERS and _continues(typed, other, wait):
             return later
     # A clock that counts seconds or minutes leaves keystrokes in no particular order.
     for earlier, other in reversed(held[max(index - TYPING_REACH, 0) : index]):
         if earlier.at != entry.at:
             break
-        if other != typed and other.startswith(typed):
+        if other != typed and _continues(other, typed, 0):
             return earlier
     return None
