@@ -14,7 +14,7 @@ from redis.asyncio import Redis
 from copilot.memory.exposures import ExposureLog
 from copilot.memory.rollout import Rollout
 from copilot.memory.service import HintService, HintsRequest
-from ledger.spelling import normalize
+from language.spelling import normalize
 from ledger.store.keys import profile_key
 from ledger.store.table import Table
 from schemas.profile import Brands, Ledger, LedgerFact, LedgerPerson, Profile

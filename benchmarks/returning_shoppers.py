@@ -17,8 +17,8 @@ from copilot.memory.departments import department_of
 from copilot.memory.planner import plan
 from extractors.extractor import Extractor
 from extractors.reader import Unreadable
+from language.spelling import normalize
 from ledger.core.history import History
-from ledger.spelling import normalize
 from schemas.events import Message
 from schemas.profile import Ledger, LedgerFact, Profile
 from shopper_ledger.cli.settings import ModelSettings, options

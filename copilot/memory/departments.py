@@ -8,7 +8,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from extractors.words import Lexicon, load, split
+from language.lexicon import Lexicon, load
+from language.tokens import split
 
 _ROLES = ("goods", "vague", "parts", "nouns", "names", "makers", "brands")
 

@@ -9,8 +9,8 @@ from copilot.memory.recipient import for_someone_else
 from copilot.memory.slots import Slot, wanted_slots
 from copilot.memory.stated import states
 from copilot.memory.wording import Wording
+from language.spelling import covers
 from ledger.core.ids import fact_id
-from ledger.spelling import covers
 from schemas.base import Shape
 from schemas.profile import LedgerFact, Profile
 

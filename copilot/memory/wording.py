@@ -9,8 +9,8 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import extractOne
 
 from copilot.memory.departments import phrases, sound_words
-from extractors.verifier.language import Language, language_of
-from extractors.words import split
+from language.detection import Language, language_of
+from language.tokens import split
 
 _WARNINGS = frozenset({"person", "gift", "device"})
 

@@ -8,9 +8,9 @@ from random import Random
 from pydantic import BaseModel
 
 from extractors.prompted.form import plain, render
-from extractors.sensitive import is_sensitive
 from extractors.training.examples import Example
 from extractors.training.templates import expand, load_slots
+from language.sensitive import is_sensitive
 from schemas.reading import Fact, Intent, Reading
 
 _CUE_SLOTS = ("relation", "pet", "diet", "condition", "medicine", "medicaldevice")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from extractors import sensitive
 from extractors.verifier.text import Text
-from extractors.words import split
+from language import sensitive
+from language.tokens import split
 from schemas.reading import Sensitive, Topic
 
 WITHHELD = "(withheld)"

@@ -5,8 +5,9 @@ from collections import defaultdict
 from functools import cache
 
 from extractors.reader import Session
-from extractors.verifier.language import Language, language_of
-from extractors.words import Lexicon, Token, split, tokenize
+from language.detection import Language, language_of
+from language.lexicon import Lexicon
+from language.tokens import Token, split, tokenize
 from schemas.verified import Span
 
 _EDGE = frozenset({"cue", "stop", "edge"})

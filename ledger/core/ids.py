@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 
-from ledger.spelling import normalize
+from language.spelling import normalize
 
 
 def digest(*parts: str, length: int = 16) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from language.spelling import covers, normalize, slot
 from ledger.core.clock import EVIDENCE_LIFE
 from ledger.core.records import Entry, Session, Sighting
 from ledger.core.retention import Retention
-from ledger.spelling import covers, normalize, slot
 
 
 class Seen(NamedTuple):

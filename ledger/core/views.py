@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
+from language.spelling import normalize
 from ledger.core.clock import EVIDENCE_LIFE, PROMPT_LIFE, moment
 from ledger.core.ids import person_id
 from ledger.core.merge import Belief, Beliefs
 from ledger.core.records import Session, Text
 from ledger.core.retention import Retention
 from ledger.core.segments import unread_segments
-from ledger.spelling import normalize
 from schemas.private import Evidence, Explained, Explanation, HeldMessage, Prompt
 from schemas.profile import Brands, Consented, Ledger, LedgerFact, LedgerPerson
 

@@ -12,7 +12,7 @@ from importlib.resources import files
 
 from extractors.prompted.form import render_session
 from extractors.reader import Session, Unreadable
-from ledger.spelling import normalize
+from language.spelling import normalize
 from schemas.reading import Reading
 
 Tally = dict[str, Counter[str]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
-from ledger.spelling import normalize
+from language.spelling import normalize
 from schemas.base import Shape
 from schemas.profile import Ledger
 from schemas.reading import FactKey

@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.spelling import normalize
+from language.spelling import normalize
 from tests.ledger.story import day, history_of, message, values
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from extractors.sensitive import is_sensitive, listed
-from extractors.words import split
+from language.sensitive import is_sensitive, listed
+from language.tokens import split
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 from importlib.resources import files
 
-_WORDS = files("ledger") / "words"
+_WORDS = files("language") / "words"
 _LINES = tomllib.loads((_WORDS / "lines.toml").read_text("utf-8"))
 _SPELLINGS = {
     key: {other: normal for normal, others in table.items() for other in others}

@@ -1,4 +1,7 @@
-"""Loads the word lists and finds their phrases in a text."""
+"""Loads the word lists and finds their phrases in a text.
+
+A file of words/ has `[tag tag]` headings, each followed by comma-separated entries. `#` starts a comment.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,7 +9,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Self
 
-from extractors.words.tokens import split
+from language.tokens import split
 
 Phrase = tuple[str, ...]
 
@@ -16,7 +19,7 @@ def load(name: str) -> Mapping[str, frozenset[str]]:
     """The entries of `name`.txt by tag, as written."""
     entries: defaultdict[str, set[str]] = defaultdict(set)
     tags: list[str] = []
-    for line in files(__package__).joinpath(f"{name}.txt").read_text(encoding="utf-8").splitlines():
+    for line in files("language").joinpath(f"words/{name}.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("["):
             tags = line.strip("[]").split()
         elif not line.startswith("#"):

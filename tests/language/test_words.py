@@ -1,6 +1,7 @@
 import pytest
 
-from extractors.words import Lexicon, load, split, tokenize
+from language.lexicon import Lexicon, load
+from language.tokens import split, tokenize
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import get_args
 
-from extractors.words import Lexicon, load, split
+from language.lexicon import Lexicon, load
+from language.tokens import split
 from schemas.reading import Topic
 
 TOPICS: tuple[Topic, ...] = get_args(Topic)

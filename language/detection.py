@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Literal
 
-from extractors.words import Lexicon
+from language.lexicon import Lexicon
 
 Language = Literal["english", "spanish", "other"]
 
