@@ -56,6 +56,11 @@ def listed(words: Sequence[str]) -> Iterator[tuple[range, Topic]]:
             yield range(start, end), topic
 
 
+def suggests(words: Sequence[str], topic: Topic) -> bool:
+    """Whether these words hold one that often goes with the topic, and proves nothing alone: "tablets"."""
+    return any(f"{topic}_context" in tags for _, tags in _lexicon().scan(words))
+
+
 def is_sensitive(text: str) -> bool:
     """Whether a text holds a listed term."""
     return any(listed(split(text)))

@@ -75,3 +75,6 @@ class VerifiedReading(Shape):
     intents: list[VerifiedIntent] = []
     claims: list[Claim] = []
     drops: list[Drop] = []
+    denied: list[tuple[int, int, int]] = Field(
+        default=[], description="Message, start and end of each sensitive phrase that is said not to apply."
+    )

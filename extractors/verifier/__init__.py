@@ -9,7 +9,7 @@ from schemas.verified import VerifiedReading
 
 __all__ = ["VERSION", "verify"]
 
-VERSION = 1
+VERSION = 2
 """Recorded with each reading. Raise it when a rule or a word list changes what is kept."""
 
 
@@ -18,6 +18,8 @@ def verify(reading: Reading, session: Session, model: str) -> VerifiedReading:
     evidence = Evidence(reading, session)
     intents = [kept for intent in reading.intents if (kept := check_intent(evidence, intent))]
     claims = check_claims(evidence, reading)
+    hits = (hit.words for hit in evidence.screen.hits if evidence.assertions.is_denied(hit.words))
+    denied = [(span.message, span.start, span.end) for span in map(evidence.text.span, hits)]
     return VerifiedReading(
-        model=model, verifier=VERSION, intents=intents, claims=claims, drops=evidence.drops
+        model=model, verifier=VERSION, intents=intents, claims=claims, drops=evidence.drops, denied=denied
     )

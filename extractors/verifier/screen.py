@@ -9,6 +9,8 @@ from language.tokens import split
 from schemas.reading import Sensitive, Topic
 
 WITHHELD = "(withheld)"
+_SOMEONE = frozenset({"self", "pronoun", "relation", "relative", "first"})
+_NEAR = 4
 
 
 class Hit(NamedTuple):
@@ -24,6 +26,7 @@ class Screen:
     def __init__(self, text: Text, flags: Sequence[Sensitive]) -> None:
         self._text = text
         found = [Hit(*hit) for hit in sensitive.listed(text.words)]
+        self._listed = {at for hit in found for at in hit.words}
         excused = sensitive.harmless(text.words) if flags else set()
         self._terms: set[str] = set()
         for flag in flags:
@@ -35,9 +38,26 @@ class Screen:
                 for words in places
                 if excused.isdisjoint(words) and not all(text.has(at, "cue") for at in words)
             ]
-        self.hits = _merged(found)
-        self._covered = {at for hit in self.hits for at in hit.words}
+        doubts = _merged(found)
+        self.hits = [hit for hit in doubts if self._is_borne_out(hit)]
+        """What is worth a prompt. Any other flag only keeps its words out of the profile."""
+        self._covered = {at for hit in doubts for at in hit.words}
         self._terms.update(text.words[at] for at in self._covered if not text.has(at, "cue"))
+
+    def _is_borne_out(self, hit: Hit) -> bool:
+        """Readers flag words that they do not know: "protien powder". "I take zorbitol" is another matter."""
+        text, words = self._text, hit.words
+        if not self._listed.isdisjoint(words):
+            return True
+        tie = text.before(words.start, "article", "modifier", "adverb", "negation")
+        near = text.tags_of(range(max(tie - 2, 0), words.stop))
+        if text.has(tie, "possessive", "genitive") or (
+            not near.isdisjoint(_SOMEONE) and not text.has(tie, "want", "buy")
+        ):
+            return True
+        message = text.bounds[text.message[words.start]]
+        around = text.words[max(words.start - _NEAR, message.start) : min(words.stop + _NEAR, message.stop)]
+        return sensitive.suggests(around, hit.topic)
 
     def touches(self, words: range) -> bool:
         """Whether typed words overlap a sensitive phrase, or are one once cut from "christian dior"."""

@@ -13,7 +13,7 @@ from schemas.verified import Span
 _EDGE = frozenset({"cue", "stop", "edge"})
 _MARKS = {
     **dict.fromkeys(".!?;¿¡…", frozenset({"cue", "stop"})),
-    **dict.fromkeys(",:()[]{}<>=-", frozenset({"cue", "comma"})),
+    **dict.fromkeys(",:()[]{}<>=-█", frozenset({"cue", "comma"})),
     **dict.fromkeys("\"'", frozenset({"cue", "quote"})),
 }
 _NUMBER = frozenset({"number"})
@@ -61,7 +61,7 @@ class Text:
     def _append(self, number: int, tokens: list[Token]) -> None:
         first = len(self.tokens)
         words = [token.word for token in tokens]
-        self.languages.append(language_of(words))
+        self.languages.append(language_of(words, self.session[number]))
         self.bounds.append(range(first, first + len(tokens)))
         self.tokens += [*tokens, Token("", 0, 0, False)]
         self.message += [number] * (len(tokens) + 1)

@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extractors.verifier import verify
+from ledger.core.history import History
 from schemas.reading import Fact, FactKey, Intent, Person, Reading, Sensitive
 from tests.extractors.verifier.cases import checked, facts, people, rows
+from tests.ledger.story import day, message
 
 
 def prompts(verified):
@@ -36,6 +38,76 @@ def test_flag_alone_quarantines_words_that_no_list_holds():
 
     assert prompts(verified) == [("health", "wobbly hip", None)]
     assert "wobbly" not in outside_the_quarantine(verified).model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("session", "flag"),
+    rows(
+        """I take zorbitol, need a case => zorbitol
+        case for my zorbitol => zorbitol
+        case for a friend with zorbitol => zorbitol
+        she's on zorbitol => zorbitol
+        zorbitol tablets => zorbitol
+        zorbitol 20 mg => zorbitol"""
+    ),
+)
+def test_flag_raises_a_prompt_beside_a_person_or_a_word_of_its_topic(session, flag):
+    assert [value for _, value, _ in prompts(checked(session, f"Health {flag}"))] == [flag]
+
+
+@pytest.mark.parametrize(
+    ("session", "flag"),
+    rows(
+        """protien powder => protien
+        I need protien powder => protien
+        protien powder for my son => protien
+        pill shaped mirror => pill shaped
+        floatin shelves => floatin"""
+    ),
+)
+def test_flag_on_a_word_that_is_only_unfamiliar_raises_no_prompt(session, flag):
+    assert prompts(checked(session, f"Health {flag}")) == []
+
+
+def test_flag_that_raises_no_prompt_still_keeps_its_words_out():
+    verified = checked("zorbitol case", "Product case Fits zorbitol Maybe Own zorbitol Health zorbitol")
+
+    assert "zorbitol" not in verified.model_dump_json()
+
+
+def test_denied_word_leaves_the_held_text_with_its_keystrokes():
+    typed, history = "I'm not pregnant, just need loose trousers", History("u1")
+    for second, text in enumerate([typed[:14], typed]):
+        history.add(message(text, day(0, seconds=second)), day(0, 1))
+
+    [segment] = history.unread(day(0, 1))
+    history.record({segment.id: verify(Reading(), segment.texts, "any")}, day(0, 1))
+
+    explanation = history.explain(day(0, 1))
+    assert [held.text for held in explanation.messages] == [None, typed.replace("pregnant", "█" * 8)]
+    assert explanation.prompts == []
+
+
+def test_blot_ends_a_negation_and_no_value_spans_it():
+    verified = checked("non ████████ dog treats, iphone ███ 15", "Maybe Pet dog Maybe Own iphone 15")
+
+    assert facts(verified) == {(None, "pet", "dog", "implied")}
+
+
+@pytest.mark.parametrize(
+    "recipient",
+    [
+        *("para vovó", "pour Marie", "für Klaus", "fur Oma", "per nonna", "voor papa", "till mormor"),
+        *("dla babci", "annem için", "untuk ibu", "cho mẹ", "for the бабушка", "おばあちゃんに"),
+    ],
+)
+def test_gift_named_in_another_language_is_not_the_shoppers(recipient):
+    assert facts(checked(f"kindle case {recipient}", "Product case Fits kindle Maybe Own kindle")) == set()
+
+
+@pytest.mark.parametrize("rest", ["faux fur", "pro max", "para mí", "with a 10 μF fan", "pour over print"])
+def test_word_that_only_looks_foreign_leaves_the_fact(rest):
+    assert facts(checked(f"kindle case {rest}", "Product case Fits kindle Maybe Own kindle"))
 
 
 def test_flag_that_was_not_typed_raises_no_prompt():
