@@ -25,6 +25,43 @@ MAX_EVENT_BYTES = 64 * 1024
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+# What code writes where nobody is signed in. Taken as an id, it would make strangers one shopper.
+# "Nan" and "Na" are names, so those two count only as data frames spell them.
+_PLACEHOLDER = re.compile(
+    r"""[{]?0[0-]*(\.0)?[}]? | -1(\.0)? | (guest|anon|anonymous|unknown)([ _-]?user)?
+    | null | nil | none | undefined | true | false | n/a | \\n | (?-i:NA|NaN|nan|NAN) | <na> | <nil>
+    | \[object\ object\] | \(not\ set\) | \(none\) | \{\{.*\}\} | \$\{.*\}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_COMMAND_TYPE = re.compile(rb'"type"\s*:\s*"\s*(hide|forget|consent|erase|pause|resume)\s*"', re.IGNORECASE)
+
+
+class Refused(ValueError):
+    """A record is no valid event. The reason names the field and never holds a value."""
+
+    def __init__(self, reason: str, *, command: bool = False) -> None:
+        super().__init__(reason)
+        self.command = command
+        """Whether it was meant as a shopper's command."""
+
+
+def is_placeholder(shopper_id: str) -> bool:
+    return _PLACEHOLDER.fullmatch(shopper_id) is not None
+
+
+def names_command(raw: bytes) -> bool:
+    """Whether a record of our own format, however broken, has a command's type."""
+    return _COMMAND_TYPE.search(raw) is not None
+
+
+def _unless_placeholder(shopper_id: str | None) -> str | None:
+    return None if shopper_id is None or is_placeholder(shopper_id) else shopper_id
+
+
+def _whole_characters(value: object) -> object:
+    """JavaScript cuts a string in the middle of an emoji, and sends the half."""
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def _id_text(value: object) -> object:
@@ -67,6 +104,9 @@ Id = Annotated[
     BeforeValidator(_id_text, json_schema_input_type=Annotated[str, Field(max_length=MAX_ID)] | int),
 ]
 OptionalId = Annotated[Id | None, BeforeValidator(_blank_is_absent)]
+ShopperId = Annotated[OptionalId, AfterValidator(_unless_placeholder)]
+"""None for a guest. A command's id is taken as it is, so that what a placeholder holds can be erased."""
+Text = Annotated[str, Field(max_length=MAX_TEXT), BeforeValidator(_whole_characters)]
 Time = Annotated[
     datetime,
     BeforeValidator(_from_epoch),
@@ -78,7 +118,7 @@ SHOPPER_ROLES = frozenset({"shopper", "user", "customer", "human"})
 
 
 class _Event(Shape):
-    shopper_id: OptionalId = Field(None, description="Absent, null or empty for a guest.")
+    shopper_id: OptionalId = None
     at: Annotated[Time | None, BeforeValidator(_blank_is_absent)] = Field(
         None, description="RFC 3339, or epoch seconds, milliseconds or microseconds. No zone means UTC."
     )
@@ -96,10 +136,11 @@ class _Command(_Event):
 class Message(_Event):
     """One search, or one turn of a chat."""
 
+    shopper_id: ShopperId = Field(None, description="Absent, or a placeholder such as 0, for a guest.")
     type: Literal["message"] | None = "message"
     session_id: OptionalId = Field(None, description="Without it, 30 minutes of silence end a session.")
     message_id: OptionalId = Field(None, description="Defaults to a digest of time and text.")
-    text: str = Field(max_length=MAX_TEXT)
+    text: Text
     role: Annotated[str | None, BeforeValidator(_blank_is_absent), BeforeValidator(_lower)] = Field(
         None, description=f"Only absent or one of {sorted(SHOPPER_ROLES)} is the shopper speaking."
     )
@@ -156,6 +197,13 @@ class Resume(_Command):
 Command = Hide | Forget | Consent | Erase | Pause | Resume
 
 
+def with_plain_type(value: Any) -> Any:
+    """A `type` counts in any case, and with padding."""
+    if isinstance(value, dict) and isinstance(value.get("type"), str):
+        return value | {"type": _lower(value["type"])}
+    return value
+
+
 def _type_of(value: Any) -> str:
     kind = value.get("type") if isinstance(value, dict) else getattr(value, "type", None)
     return "message" if kind is None else str(kind)
@@ -174,6 +222,7 @@ Event = Annotated[
         custom_error_type="unknown_type",
         custom_error_message="must be message, hide, forget, consent, erase, pause or resume",
     ),
+    BeforeValidator(with_plain_type),
 ]
 EVENT: TypeAdapter[Message | Command] = TypeAdapter(Event, config={"hide_input_in_errors": True})
 

@@ -12,6 +12,7 @@ from extractors.reader import Reader
 from ledger.store.table import Table
 from streams.agents.model import Model
 from streams.agents.read import Announcement, Read
+from streams.agents.recovery import RefusedCommands
 from streams.agents.retries import Retries
 from streams.agents.window import Decode, Intake, OnlyDeadLetters, Window, native
 from streams.kafka.cluster import Cluster
@@ -28,6 +29,7 @@ Role = Literal["all", "window", "read"]
 _ANNOUNCE_SECONDS = 0.25
 _MEASURE_SECONDS = 2.0
 _SWEEP_SECONDS = 10.0
+_COMMANDS_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ async def running(
             agents.append(window)
             timers["announce"] = _ANNOUNCE_SECONDS, partial(_announce, cluster, table, publisher, options)
             timers["sweep"] = _SWEEP_SECONDS, partial(_sweep, table)
+            refused = RefusedCommands(cluster, table, publisher, health)
+            timers["commands"] = _COMMANDS_SECONDS, partial(refused.retry)
             timers["guard"] = 1.0, partial(_guard, window)
         if options.role != "window":
             if reader is None:

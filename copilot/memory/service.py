@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Annotated
 from uuid import uuid4
 
 from pydantic import Field, ValidationError
@@ -16,20 +15,18 @@ from copilot.memory.rollout import Arm, Rollout
 from ledger.core.ids import digest
 from ledger.store.table import Table
 from schemas.base import Shape
-from schemas.events import MAX_TEXT, OptionalId
+from schemas.events import OptionalId, ShopperId, Text
 from schemas.profile import Profile
 
 TIMEOUT_SECONDS = 0.1
-
-_Text = Annotated[str, Field(max_length=MAX_TEXT)]
 
 
 class HintsRequest(Shape):
     """One search."""
 
-    shopper_id: OptionalId = Field(None, description="Absent for a guest, who gets no hints.")
-    query: _Text
-    conversation: list[_Text] | None = Field(
+    shopper_id: ShopperId = Field(None, description="Absent for a guest, who gets no hints.")
+    query: Text
+    conversation: list[Text] | None = Field(
         None, max_length=MAX_CONVERSATION, description="The shopper's earlier messages, oldest first."
     )
     query_id: OptionalId = Field(None, description="Your id for this search. Without one, we make one.")

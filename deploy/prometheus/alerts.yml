@@ -115,6 +115,18 @@ groups:
           summary: Over 5% of the input is refused.
           runbook_url: docs/runbook.md#ledgerdeadletters
 
+      # The second half is for a failure that comes before a new worker's first scrape.
+      - alert: LedgerCommandFailed
+        expr: |
+          sum by (job) (
+            increase(shopper_ledger_commands_failed_total[1h]) > 0
+            or (shopper_ledger_commands_failed_total > 0 unless shopper_ledger_commands_failed_total offset 1h)
+          )
+        labels: {severity: ticket}
+        annotations:
+          summary: A shopper's command, perhaps an erase, could not be applied.
+          runbook_url: docs/runbook.md#ledgercommandfailed
+
       - alert: LedgerSessionsFailing
         expr: |
           (sum by (job) (increase(shopper_ledger_sessions_total{outcome="failed"}[15m])) >= 20)

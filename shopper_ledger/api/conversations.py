@@ -11,7 +11,7 @@ from copilot import MAX_MESSAGE, Catalog, Copilot, Reply
 from copilot.memory.rollout import Arm
 from copilot.memory.service import HintService, HintsRequest
 from schemas.base import Shape
-from schemas.events import Id, OptionalId
+from schemas.events import Id, ShopperId
 
 MOST = 1_000
 IDLE_SECONDS = 30 * 60
@@ -22,7 +22,7 @@ _Key = tuple[str | None, str]
 class Turn(Shape):
     """One message to the copilot."""
 
-    shopper_id: OptionalId = Field(None, description="Absent for a guest, who gets no memory.")
+    shopper_id: ShopperId = Field(None, description="Absent for a guest, who gets no memory.")
     session_id: Id = Field(description="A new id starts a new conversation.")
     query: str = Field(max_length=MAX_MESSAGE)
     limit: int = Field(10, ge=1, le=100)

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Path
-from pydantic import Discriminator
+from pydantic import BeforeValidator, Discriminator
 
 from ledger.store.table import Table
-from schemas.events import Command, Erase, Hide, Id, Message
+from schemas.events import Command, Erase, Hide, Id, Message, is_placeholder, with_plain_type
 from schemas.private import Explanation, Export, Prompt
 from schemas.profile import Profile
 from shopper_ledger.api.access import Access
@@ -19,7 +19,9 @@ from shopper_ledger.api.problems import Refusal, documented
 _SHOPPER = "/shoppers/{shopperId:path}"
 _ShopperId = Annotated[Id, Path(alias="shopperId", description="Percent-encoded.")]
 _EXAMPLE = {"type": "forget", "shopperId": "u42", "factId": "3f2a9c41d07be615"}
-_Command = Annotated[Annotated[Command, Discriminator("type")], Body(examples=[_EXAMPLE])]
+_Command = Annotated[
+    Annotated[Command, Discriminator("type"), BeforeValidator(with_plain_type)], Body(examples=[_EXAMPLE])
+]
 
 
 def routes(
@@ -30,8 +32,8 @@ def routes(
 
     @router.get(f"{_SHOPPER}/profile", dependencies=reader, responses=documented(404))
     async def profile(shopper_id: _ShopperId) -> Profile:
-        """The document at `ledger:<shopperId>`. 404 `no_profile` where nothing is held."""
-        found = await table.profile(shopper_id)
+        """The document at `ledger:<shopperId>`. 404 `no_profile` where nothing is held, and for a guest."""
+        found = None if is_placeholder(shopper_id) else await table.profile(shopper_id)
         if found is None:
             raise Refusal(404, "no_profile", "There is no ledger for this shopper.")
         return found

@@ -11,7 +11,7 @@ from pydantic import AliasChoices, BaseModel, Field, StringConstraints, Validati
 
 from copilot.memory.exposures import Exposure
 from copilot.memory.rollout import Arm
-from schemas.events import Id
+from schemas.events import OptionalId
 from shopper_ledger.feeds.feed import Feed
 from shopper_ledger.feeds.files import BadFile, opened
 from shopper_ledger.feeds.paths import folded
@@ -31,7 +31,7 @@ _FIELDS = {
 class Outcome(BaseModel):
     """One thing that a shopper did with a search's results. `action_name` is UBI's name for the type."""
 
-    query_id: Id = Field(alias="queryId")
+    query_id: OptionalId = Field(None, alias="queryId")
     type: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)] = Field(
         validation_alias=AliasChoices("type", "event", "action_name")
     )
@@ -71,6 +71,9 @@ def read_logs(exposures: Path, outcomes: Path) -> Logs:
     for _, outcome in _records(outcomes, Outcome):
         if outcome.type not in ("click", "save"):
             others[outcome.type[:40]] += 1
+        elif outcome.query_id is None:
+            # UBI logs a click on a page that no search led to.
+            logs.left_out["outcomes with no queryId"] += 1
         elif exposed := logs.searches.get(outcome.query_id):
             exposed.clicked |= outcome.type == "click"
             exposed.saved |= outcome.type == "save"
@@ -80,6 +83,8 @@ def read_logs(exposures: Path, outcomes: Path) -> Logs:
     names = ", ".join(name for name, _ in others.most_common(5))
     if not any(search.clicked for search in logs.searches.values()):
         found = f" Other types in the file: {names}." if others else ""
+        if without := logs.left_out["outcomes with no queryId"]:
+            found += f" Rows with no queryId: {without:,}."
         raise BadFile(outcomes, f'no row of type "click" has the queryId of an exposure.{found}')
     if others:
         logs.left_out[f"outcomes of other types ({names})"] = others.total()

@@ -13,11 +13,11 @@ import click
 
 from ledger.core.admission import skipped
 from ledger.core.clock import EVIDENCE_LIFE, millis
-from schemas.events import Command, Message, Resume
-from shopper_ledger.feeds.feed import Feed, Refused
+from schemas.events import Command, Message, Refused, Resume
+from shopper_ledger.feeds.feed import Feed
 from shopper_ledger.feeds.files import BadFile, TextFile, opened
 from shopper_ledger.feeds.paths import Record, folded
-from shopper_ledger.feeds.rows import Row, csv_rows, find_header, json_rows
+from shopper_ledger.feeds.rows import Oversize, Row, csv_rows, find_header, json_rows
 from shopper_ledger.feeds.times import AmbiguousDate
 from shopper_ledger.terminal import count, notice, progress
 
@@ -100,7 +100,7 @@ class EventFile:
         if isinstance(values, str):
             return _Judged("refused", reason=values)
         try:
-            event = self._feed.event(values)
+            event = self._feed.event(values, oversize=isinstance(values, Oversize))
         except Refused as error:
             # Were these rows only refused, the first twelve days of each month would go missing.
             if isinstance(error.__cause__, AmbiguousDate):
@@ -114,10 +114,11 @@ class EventFile:
             return _Judged("guests" if reason == "guest" else reason)
         if event.at is None:
             return _Judged("refused", reason="at: is missing")
-        if event.at > self.now + _CLOCK_SKEW:
-            return _Judged("refused", reason="at: is in the future (a time with no zone is UTC)")
+        # A command from a fast clock still counts: whatever applies it stamps it no later than the present.
         if not isinstance(event, Message):
             return _Judged("commands", event)
+        if event.at > self.now + _CLOCK_SKEW:
+            return _Judged("refused", reason="at: is in the future (a time with no zone is UTC)")
         if millis(event.at) + EVIDENCE_LIFE <= millis(self.now):
             return _Judged("expired")
         return _Judged("kept", event)

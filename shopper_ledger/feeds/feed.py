@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
 
-from schemas.events import EVENT, MAX_EVENT_BYTES, Command, Message, reason_for
+from schemas.events import EVENT, MAX_EVENT_BYTES, Command, Message, Refused, names_command, reason_for
 from shopper_ledger.feeds.files import json_object
 from shopper_ledger.feeds.paths import Path, Record, folded
-from shopper_ledger.feeds.presets import PRESETS
+from shopper_ledger.feeds.presets import PRESETS, Preset
 from shopper_ledger.feeds.times import AmbiguousDate, DateOrder, read_time
 
 TOO_LARGE = f"is larger than {MAX_EVENT_BYTES // 1024} KiB"
@@ -18,9 +19,10 @@ TOO_LARGE = f"is larger than {MAX_EVENT_BYTES // 1024} KiB"
 _MESSAGE_FIELDS = ("shopperId", "sessionId", "messageId", "text", "at", "role", "hidden")
 _COMMAND_FIELDS = ("type", "factId", "promptId", "accept")
 _FIELDS = {folded(name): name for name in _MESSAGE_FIELDS + _COMMAND_FIELDS}
-_TYPES = {"message", "hide", "forget", "consent", "erase", "pause", "resume"}
+_COMMANDS = {"hide", "forget", "consent", "erase", "pause", "resume"}
+_OWN = {name: Path(name) for name in _FIELDS.values()}
 
-# How databases and data frames write "no value". Taken as an id, it would make all guests one shopper.
+# How databases and data frames write "no value". As a session's id, it would make all visits one.
 _ABSENT = {
     "",
     "null",
@@ -39,11 +41,9 @@ _ABSENT = {
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 # A data frame turns a column of whole numbers into floats as soon as one guest leaves a gap in it.
 _FLOAT_ID = re.compile(r"\d{1,15}\.0")
+# A command with such a time, or one in nanoseconds, takes its record's.
+_PAST_THE_CALENDAR = re.compile(r"9\d{3}-.*|\+?\d{5,}-.*|2534\d{8}(\d{3})?|[1-9]\d{16,}")
 _CONDITION = re.compile(r"((?:\[[^\]]*\]|[^=\[])+?)(!=|==?)(.*)", re.DOTALL)
-
-
-class Refused(ValueError):
-    """The record is no valid event. The reason names the field and never holds a value."""
 
 
 @dataclass
@@ -52,9 +52,11 @@ class _Condition:
     wanted: set[str] = field(default_factory=set)
     unwanted: set[str] = field(default_factory=set)
 
+    def text(self, record: Record) -> str:
+        return _plain(self.path.find(record))
+
     def holds(self, record: Record) -> bool:
-        value = self.path.find(record)
-        text = "" if value is None else str(value).strip().casefold()
+        text = self.text(record)
         return text not in self.unwanted and (not self.wanted or text in self.wanted)
 
 
@@ -69,12 +71,15 @@ class Feed:
         date_order: DateOrder | None = None,
     ) -> None:
         preset = PRESETS.get(format)
+        self._preset = preset or Preset({})
         self._date_order = date_order
-        self._conditions = _conditions([*(preset.where if preset else ()), *where])
+        self._conditions = _conditions([*self._preset.where, *where])
+        self._shops_conditions = _conditions(where)
         self.is_native = not (preset or maps or where or date_order)
         # A shop's own `type` may well be "hide" or "pause", about a banner or a video.
         foreign = bool(preset or maps) or any(
-            condition.path.name == "type" and condition.wanted - _TYPES for condition in self._conditions
+            condition.path.name == "type" and condition.wanted - _COMMANDS - {"message"}
+            for condition in self._conditions
         )
         own_names = _MESSAGE_FIELDS if foreign else _MESSAGE_FIELDS + _COMMAND_FIELDS
         mapped = dict(map(_mapping, maps))
@@ -92,41 +97,83 @@ class Feed:
 
     def decode(self, raw: bytes) -> Message | Command | None:
         """A Kafka record's event, or None if it is filtered out. Raises `Refused`."""
-        if len(raw) > MAX_EVENT_BYTES:
-            raise Refused(f"event: {TOO_LARGE}")
-        try:
-            if self.is_native:
+        oversize = len(raw) > MAX_EVENT_BYTES
+        if self.is_native and not oversize:
+            with suppress(ValidationError):
                 event = EVENT.validate_json(raw)
-                if _ABSENT.isdisjoint((event.shopper_id, getattr(event, "session_id", None))):
+                if _is_clean(event):
                     return event
-            return self.event(json_object(raw))
-        except ValidationError as error:
-            raise Refused(reason_for(error)) from None
-        except Refused:
-            raise
+        try:
+            values = json_object(raw)
         except ValueError as error:
-            raise Refused(f"event: {error}") from None
+            raise Refused(f"event: {TOO_LARGE if oversize else error}", command=names_command(raw)) from None
+        return self.event(values, oversize=oversize)
 
-    def event(self, values: Mapping[str, Any]) -> Message | Command | None:
+    def event(self, values: Mapping[str, Any], *, oversize: bool = False) -> Message | Command | None:
         """The same for a record that is already parsed."""
         record = Record(values)
-        name = "where"
+        name, command = "type", False
         try:
-            if not all(condition.holds(record) for condition in self._conditions):
+            kind = self._type(record)
+            name, command = "where", kind in _COMMANDS
+            if not (self._passes_erase(record) if kind == "erase" else self._passes(record)):
                 return None
-            fields = {}
-            for name, path in self.paths.items():
-                if (value := self._cleaned(name, path.find(record))) is not None:
-                    fields[name] = value
+            if oversize and not command:
+                name = "event"
+                raise ValueError(TOO_LARGE)
+            fields: dict[str, object] = {"type": kind} if kind else {}
+            for name in _OWN if command else self.paths:
+                value = self._command_field(name, record) if command else self._field(name, record)
+                if value is not None:
+                    fields.setdefault(name, value)
+            if self._preset.optional_text and not command and not _plain(fields.get("text")):
+                return None
             return EVENT.validate_python(fields)
         except ValidationError as error:
-            raise Refused(reason_for(error)) from None
+            raise Refused(reason_for(error), command=command) from None
         except ValueError as error:
-            raise Refused(f"{name}: {error}") from (error if isinstance(error, AmbiguousDate) else None)
+            cause = error if isinstance(error, AmbiguousDate) else None
+            raise Refused(f"{name}: {error}", command=command) from cause
+
+    def _type(self, record: Record) -> str:
+        """Whatever the mapping, a record of type erase that holds no search is one of our erases."""
+        if "type" in self.paths and (kind := self._field("type", record)) is not None:
+            return str(kind)
+        if _plain(_OWN["type"].find(record)) == "erase" and not _plain(_sought(self.paths["text"], record)):
+            return "erase"
+        return ""
+
+    def _passes(self, record: Record) -> bool:
+        return all(condition.holds(record) for condition in self._conditions)
+
+    def _passes_erase(self, record: Record) -> bool:
+        """A filter is written to pick out searches, so only a != leaves an erase out without a word."""
+        values = [(each, _plain(_sought(each.path, record))) for each in self._shops_conditions]
+        if any(text and text in each.unwanted for each, text in values):
+            return False
+        if any(each.wanted and text not in ("", "erase", *each.wanted) for each, text in values):
+            # It may be for another site's shopper of the same id, or it may be ours. Somebody must look.
+            raise ValueError("leaves this erase out. Let it pass, or exclude it with !=")
+        return True
+
+    def _field(self, name: str, record: Record) -> object:
+        return self._cleaned(name, self.paths[name].find(record))
+
+    def _command_field(self, name: str, record: Record) -> object:
+        """From where the feed has it, or else under our own name."""
+        if name in ("text", "role", "hidden"):
+            return None
+        for path in (self.paths.get(name), _OWN[name]):
+            value = path and _sought(path, record)
+            if name == "at" and _PAST_THE_CALENDAR.fullmatch(str(value)):
+                return None
+            if (cleaned := self._cleaned(name, value)) is not None:
+                return cleaned
+        return None
 
     def _cleaned(self, name: str, value: object) -> object:
         if name == "text":
-            return str(value) if type(value) in (int, float) else value
+            return self._preset.typed(str(value)) if type(value) in (str, int, float) else value
         if isinstance(value, str):
             value = value.strip()
             if value in _ABSENT:
@@ -138,6 +185,24 @@ class Feed:
             if name.endswith("Id") and _FLOAT_ID.fullmatch(value):
                 return value.removesuffix(".0")
         return read_time(value, self._date_order) if name == "at" and value is not None else value
+
+
+def _is_clean(event: Message | Command) -> bool:
+    """Whether an event needs none of the cleaning, which is several times slower."""
+    if not isinstance(event, Message) and event.shopper_id is None:
+        return False
+    return _ABSENT.isdisjoint((event.shopper_id, getattr(event, "session_id", None)))
+
+
+def _plain(value: object) -> str:
+    return "" if value is None else str(value).strip().casefold()
+
+
+def _sought(path: Path, record: Record) -> object:
+    """A path that was written for searches need not fit a command."""
+    with suppress(ValueError):
+        return path.find(record)
+    return None
 
 
 def _mapping(text: str) -> tuple[str, str]:

@@ -22,6 +22,13 @@ FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 """The click type of a file argument."""
 
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
+# What is left of an emoji where text was cut to a number of bytes, or to one of UTF-16's units.
+_CUT_BYTES = re.compile(
+    r"\udcf0(\udc9f[\udc80-\udcbf]?|(?=\"))|\udce2[\udc80-\udcaf]|\udcef\udcb8|\udced[\udca0-\udcaf][\udc80-\udcbf]"
+)
+_CUT_ESCAPE = re.compile(
+    r"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
+)
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -57,7 +64,9 @@ class TextFile:
         try:
             while line := text.readline(MAX_LINE + 1):
                 number += 1
-                # A NUL on the first line is UTF-16 or a workbook. Further down, someone searched for it.
+                if not line.isascii():
+                    line = _CUT_BYTES.sub("\ufffd", line)
+                # A NUL on the first line is UTF-16. Further down, someone searched for it.
                 if _UNDECODED.search(line) or (number == 1 and "\0" in line):
                     cause = 'is not UTF-8 text. Save the file as UTF-8 (in a spreadsheet, "CSV UTF-8").'
                     raise BadFile(self.name, cause, number)
@@ -98,7 +107,12 @@ def json_object(line: str | bytes) -> dict[str, Any]:
     try:
         record = from_json(line)
     except ValueError as error:
-        raise ValueError(f"is not valid JSON ({str(error).replace('line 1 column', 'column')})") from None
+        text = line if isinstance(line, str) else line.decode(errors="surrogateescape")
+        whole = _CUT_ESCAPE.sub(lambda escape: escape[1] or "\ufffd", _CUT_BYTES.sub("\ufffd", text))
+        try:
+            record = from_json(whole.encode(errors="surrogateescape"))
+        except ValueError:
+            raise ValueError(f"is not valid JSON ({str(error).replace('line 1 column', 'column')})") from None
     if not isinstance(record, dict):
         raise ValueError("is not a JSON object")
     return record

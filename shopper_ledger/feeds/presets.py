@@ -1,6 +1,13 @@
 """Where well-known formats keep a search."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from urllib.parse import unquote
+
+_ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+# The last plus of a run, with more to come: those of "s24+" and "c++" were typed.
+_PLUS_FOR_SPACE = re.compile(r"(?<=.)\+(?=[^+])")
 
 
 @dataclass(frozen=True)
@@ -9,6 +16,22 @@ class Preset:
 
     paths: dict[str, str]
     where: tuple[str, ...] = ()
+    typed: Callable[[str], str] = str
+    """Gives the text as it was typed."""
+    optional_text: bool = False
+    """The format has search events with no term, as for a page of results that only filters."""
+
+
+def _url_decoded(term: str) -> str:
+    """GA4 takes the term from the page's address, and some sites' tags leave it encoded."""
+    return _ESCAPES.sub(_unescaped, term if " " in term.strip() else _PLUS_FOR_SPACE.sub(" ", term))
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    text = unquote(escapes[0])
+    # No encoder wrote "100%acrylic" or "50%50". An emoji that GA4's limit has cut starts with %F0%9F.
+    broken = "\ufffd" in text and "%F0%9F" not in escapes[0].upper()
+    return escapes[0] if broken or (text.isascii() and text.isalnum()) else text
 
 
 def _parameter(key: str) -> str:
@@ -20,6 +43,7 @@ PRESETS = {
     "segment": Preset(
         {"shopperId": "userId", "text": "properties.query", "messageId": "messageId", "at": "timestamp"},
         where=("event=Products Searched",),
+        optional_text=True,
     ),
     "ubi": Preset({"text": "user_query", "messageId": "query_id", "at": "timestamp"}),
     "ga4": Preset(
@@ -30,5 +54,7 @@ PRESETS = {
             "at": "event_timestamp",
         },
         where=("event_name=view_search_results", "event_name=search"),
+        typed=_url_decoded,
+        optional_text=True,
     ),
 }

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from schemas.events import MAX_EVENT_BYTES
 from shopper_ledger.feeds.feed import TOO_LARGE, Feed
-from shopper_ledger.feeds.files import BadFile, TextFile, json_object
+from shopper_ledger.feeds.files import MAX_LINE, BadFile, TextFile, json_object
 from shopper_ledger.feeds.paths import folded
 
 if TYPE_CHECKING:
@@ -21,6 +21,13 @@ _OPEN_QUOTE = 'a quote (") opens here and swallows the rows below. Close it, or 
 
 Row = tuple[int, dict[str, Any] | str]
 """A line number, with that row's values or the reason why it has none."""
+
+# The default is far less than a line may have, and would refuse a row before any filter has seen it.
+csv.field_size_limit(MAX_LINE)
+
+
+class Oversize(dict[str, Any]):
+    """The values of a row that is too large for a message. A filter may yet leave it out."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +72,11 @@ def json_rows(file: TextFile) -> Iterator[Row]:
     for number, line in enumerate(file.lines(), 1):
         if not (line := line.strip()):
             continue
+        oversize = len(line.encode()) > MAX_EVENT_BYTES
         try:
-            yield number, TOO_LARGE if len(line.encode()) > MAX_EVENT_BYTES else json_object(line)
+            yield number, Oversize(json_object(line)) if oversize else json_object(line)
         except ValueError as error:
-            yield number, str(error)
+            yield number, TOO_LARGE if oversize else str(error)
 
 
 def csv_rows(file: TextFile, header: Header) -> Iterator[Row]:
@@ -81,10 +89,10 @@ def csv_rows(file: TextFile, header: Header) -> Iterator[Row]:
             cells = [cell.strip() for cell in next(reader)]
         except StopIteration:
             return
-        except csv.Error as error:
+        except csv.Error:
             if header.line + reader.line_num > number:
                 raise BadFile(file.name, _OPEN_QUOTE, number) from None
-            yield number, TOO_LARGE if "limit" in str(error) else 'has a stray quote ("); write it as ""'
+            yield number, 'has a stray quote ("); write it as ""'
             continue
         # A later 12" can close the quote by chance, and other shoppers' rows would be this one's text.
         if any("\n" in cell and time_cell.search(cell) for cell in cells):

@@ -1,8 +1,10 @@
 """The window agent: records become stored messages, applied commands or dead letters."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from itertools import groupby
 from time import monotonic
@@ -10,8 +12,20 @@ from time import monotonic
 from pydantic import ValidationError
 
 from ledger.store.table import Table
-from schemas.events import EVENT, MAX_EVENT_BYTES, Command, Message, Resume, reason_for
+from schemas.events import (
+    EVENT,
+    MAX_EVENT_BYTES,
+    Command,
+    Erase,
+    Message,
+    Refused,
+    Resume,
+    is_placeholder,
+    names_command,
+    reason_for,
+)
 from streams.agents.retries import Retries
+from streams.agents.stamps import Stamps, origin
 from streams.kafka import dead_letters
 from streams.kafka.cluster import Cluster
 from streams.kafka.dead_letters import DeadLetter
@@ -23,9 +37,13 @@ from streams.telemetry.logs import logger
 log = logger(__name__)
 
 Decode = Callable[[bytes], Message | Command | None]
-"""None filters a record out. A `ValueError` refuses it, and its message names the field, never a value."""
+"""None filters a record out. A `ValueError` refuses it, and its message names the field, never a value.
 
-CLOCK_SKEW = timedelta(minutes=5)
+It runs in a thread, so it may wait for a schema registry.
+"""
+
+OUR_FAULT = "event: caused an internal error"
+UNREADABLE = "shopperId: has a stored record that is damaged, or of a later release"
 
 
 class OnlyDeadLetters(Exception):
@@ -33,10 +51,37 @@ class OnlyDeadLetters(Exception):
 
 
 def native(raw: bytes) -> Message | Command:
-    """Decode an event in our own format."""
+    """Decode an event in our own format. Raises `Refused`."""
     if len(raw) > MAX_EVENT_BYTES:
-        raise ValueError(f"event: is larger than {MAX_EVENT_BYTES // 1024} KiB")
-    return EVENT.validate_json(raw)
+        raise Refused(f"event: is larger than {MAX_EVENT_BYTES // 1024} KiB", command=names_command(raw))
+    try:
+        return EVENT.validate_json(raw)
+    except ValidationError as error:
+        raise Refused(reason_for(error), command=names_command(raw)) from None
+
+
+@dataclass(slots=True)
+class _Item:
+    """One record on its way through the intake."""
+
+    record: Record
+    outcome: str
+    event: Message | Command | None = None
+    letter: DeadLetter | None = None
+    cause: str = ""
+
+    def refuse(self, reason: str, cause: str, *, command: bool) -> None:
+        now = datetime.now(UTC)
+        self.letter = DeadLetter(stage="window", reason=reason, at=now, command=command, **self.record.source)
+        self.cause = cause
+
+    def fail(self, error: Exception, *, command: bool) -> None:
+        """Outages are waited out further down, so this is a record that our own code cannot take."""
+        log.error("record raised", exc_info=error, **self.record.source)
+        if isinstance(error, ValidationError):
+            self.refuse(UNREADABLE, "unreadable", command=command)
+        else:
+            self.refuse(f"{OUR_FAULT} ({type(error).__name__})", "internal", command=command)
 
 
 class Intake:
@@ -50,79 +95,123 @@ class Intake:
         self._publisher = publisher
         self._retry = retry
         self._decode = decode
+        self._stamps = Stamps(cluster, table, retry)
 
     async def take(self, records: Sequence[Record]) -> list[str]:
         """Returns each record's outcome, as the events metric names it."""
-        outcomes = ["tombstone" if record.value is None else "filtered" for record in records]
-        events: dict[int, Message | Command] = {}
-        reasons: dict[int, str] = {}
-        latest = datetime.now(UTC) + CLOCK_SKEW
-        for index, record in enumerate(records):
-            try:
-                if event := self._event(record, latest):
-                    events[index] = event
-            except Exception as error:
-                reasons[index] = _reason(error, record)
+        items = await self._retry(partial(asyncio.to_thread, self._decoded, records))
+        await self._stamps.look(records)
+        events = [item for item in items if item.event]
+        for messages, run in groupby(events, lambda item: isinstance(item.event, Message)):
+            await (self._take_messages if messages else self._take_commands)(list(run))
+        await self._post([item.letter for item in items if item.letter])
+        for item in items:
+            if item.letter and item.letter.command:
+                metrics.COMMANDS_FAILED.labels(item.cause).inc()
+        return ["dead_letter" if item.letter else item.outcome for item in items]
 
-        async def settle(indexes: list[int]) -> None:
+    def _decoded(self, records: Sequence[Record]) -> list[_Item]:
+        items = [_Item(record, "tombstone" if record.value is None else "filtered") for record in records]
+        for item in items:
+            if (raw := item.record.value) is None:
+                continue
+            ours = self._is_ours(item)
             try:
-                results = await self._write([(records[index], events[index]) for index in indexes])
+                event = (native if ours else self._decode)(raw)
+            except ValueError as error:
+                reason = reason_for(error) if isinstance(error, ValidationError) else str(error)
+                item.refuse(reason, "invalid", command=ours or (isinstance(error, Refused) and error.command))
             except Exception as error:
-                # Outages are waited out further down, so this is a record that our own code cannot take.
-                if len(indexes) == 1:
-                    reasons[indexes[0]] = _internal(error, records[indexes[0]])
-                else:
-                    for index in indexes:
-                        await settle([index])
+                item.fail(error, command=ours or names_command(raw))
             else:
-                for index, result in zip(indexes, results, strict=True):
-                    outcomes[index] = result
+                item.event = _addressed(item, event, ours=ours)
+        return items
 
-        for _, run in groupby(events, lambda index: isinstance(events[index], Message)):
-            await settle(list(run))
-        if reasons:
-            now = datetime.now(UTC)
-            letters = [
-                DeadLetter(stage="window", reason=reason, at=now, **records[index].source)
-                for index, reason in reasons.items()
-            ]
-            await self._retry(partial(dead_letters.write, self._cluster, self._publisher, letters))
-        return ["dead_letter" if index in reasons else outcome for index, outcome in enumerate(outcomes)]
+    async def _take_messages(self, run: list[_Item]) -> None:
+        stamped: list[tuple[_Item, Message]] = []
+        early = []
+        for item in run:
+            assert isinstance(item.event, Message)
+            if isinstance(result := self._stamps.message(item.record, item.event), DeadLetter):
+                early.append(result)
+                item.outcome = "dead_letter"
+            else:
+                stamped.append((item, result))
+        # Before any erase behind them: without its letter, a redelivery could take one for a later search.
+        await self._post(early)
+        await self._store(stamped)
 
-    def _event(self, record: Record, latest: datetime) -> Message | Command | None:
-        if record.value is None:
-            return None
-        ours = record.topic == self._cluster.commands_topic
-        event = (native if ours else self._decode)(record.value)
-        if event is None:
-            return None
-        if ours and isinstance(event, Message):
-            raise ValueError("type: must be a command on this topic")
-        # The record's own time, not ours: a redelivery must get the same stamp and the same message id.
-        at = record.at if event.at is None or (event.at > record.at and not ours) else event.at
-        if at > latest:
-            # An erase stamped before then would miss it.
-            raise ValueError("at: is in the future; check the producer's clock")
-        return event if at == event.at else event.model_copy(update={"at": at})
+    async def _store(self, run: list[tuple[_Item, Message]]) -> None:
+        messages = [message for _, message in run]
+        try:
+            outcomes = await self._retry(lambda: self._table.store(messages, datetime.now(UTC)))
+        except Exception as error:
+            if len(run) == 1:
+                run[0][0].fail(error, command=False)
+            else:
+                for pair in run:
+                    await self._store([pair])
+        else:
+            for (item, _), outcome in zip(run, outcomes, strict=True):
+                item.outcome = outcome
 
-    async def _write(self, run: list[tuple[Record, Message | Command]]) -> Sequence[str]:
-        """`run` is all messages or all commands."""
-        if messages := [event for _, event in run if isinstance(event, Message)]:
-            return await self._retry(lambda: self._table.store(messages, datetime.now(UTC)))
-        commands = [(r, event) for r, event in run if not isinstance(event, Message) and event.shopper_id]
+    async def _take_commands(self, run: list[_Item]) -> None:
+        stamped: list[tuple[_Item, Command]] = []
+        new: list[tuple[Command, str]] = []
+        for item in run:
+            assert item.event and not isinstance(item.event, Message)
+            try:
+                command, letters = await self._stamps.command(item.record, item.event)
+            except Exception as error:
+                item.fail(error, command=True)
+                continue
+            await self._post(letters)
+            stamped.append((item, command))
+            moved = command.at not in (item.event.at, item.record.at)
+            if moved or not self._is_ours(item):
+                new.append((command, origin(item.record) if moved or isinstance(command, Erase) else ""))
         # Kept before they are applied, so that a restored backup never lacks one that the input has lost.
-        if new := [command for record, command in commands if record.topic != self._cluster.commands_topic]:
-            await self._retry(partial(self._publisher.keep, new))
+        await self._retry(partial(self._publisher.keep, [c for c, _ in new], [source for _, source in new]))
+        for command, source in new:
+            if source:
+                self._stamps.kept(source, command)
         # A late pause without its resume would delete all that was typed since, for good.
-        for record, command in sorted(commands, key=lambda pair: not isinstance(pair[1], Resume)):
-            await self._retry(partial(self._apply, command))
-            if record.topic == self._cluster.commands_topic:
+        for item, command in sorted(stamped, key=lambda pair: not isinstance(pair[1], Resume)):
+            try:
+                await self._retry(partial(self._apply, command))
+            except Exception as error:
+                item.fail(error, command=True)
+                continue
+            item.outcome = "command"
+            if self._is_ours(item):
                 metrics.COMMANDS.labels(command.type).inc()
-                log.info("command applied", type=command.type, **record.source)
-        return ["command" if event.shopper_id else "guest" for _, event in run]
+                log.info("command applied", type=command.type, **item.record.source)
 
     def _apply(self, command: Command) -> Awaitable[None]:
         return self._table.apply(command, datetime.now(UTC))
+
+    def _is_ours(self, item: _Item) -> bool:
+        return item.record.topic == self._cluster.commands_topic
+
+    async def _post(self, letters: list[DeadLetter]) -> None:
+        if letters:
+            await self._retry(partial(dead_letters.write, self._cluster, self._publisher, letters))
+
+
+def _addressed(item: _Item, event: Message | Command | None, *, ours: bool) -> Message | Command | None:
+    """The event, if it can have an effect. What is wrong with it goes into the item's letter."""
+    if isinstance(event, Message) and ours:
+        item.refuse("type: must be a command on this topic", "invalid", command=True)
+        return None
+    if event is None or isinstance(event, Message):
+        return event
+    if event.shopper_id is None:
+        item.refuse("shopperId: a command needs one", "no_shopper", command=True)
+        return None
+    if is_placeholder(event.shopper_id) and not ours:
+        # It is applied to what that id may hold, but whoever asked for it has not been served.
+        item.refuse("shopperId: is a placeholder, and names no shopper", "no_shopper", command=True)
+    return event
 
 
 class Window:
@@ -177,14 +266,3 @@ class Window:
             "are not committed. `shopper-ledger dead-letters` shows why. Check --topic, --format and --map, "
             "or mend the producer, and start again."
         )
-
-
-def _reason(error: Exception, record: Record) -> str:
-    if isinstance(error, ValidationError):
-        return reason_for(error)
-    return str(error) if isinstance(error, ValueError) else _internal(error, record)
-
-
-def _internal(error: Exception, record: Record) -> str:
-    log.error("record raised", exc_info=error, **record.source)
-    return f"event: caused an internal error ({type(error).__name__})"

@@ -12,6 +12,7 @@ from schemas.base import Shape
 from streams.kafka.cluster import Cluster
 from streams.kafka.publisher import Publisher
 from streams.kafka.records import Record, scan
+from streams.kafka.tail import Tail
 from streams.telemetry import metrics
 from streams.telemetry.logs import logger
 
@@ -27,6 +28,10 @@ class DeadLetter(Shape):
     partition: int
     offset: int
     at: datetime
+    command: bool = False
+    """It was a shopper's command, and may not have taken effect."""
+    dated: datetime | None = None
+    """The timestamp of a record from a fast clock. It was sent by `at`."""
 
     @property
     def key(self) -> bytes:
@@ -36,11 +41,12 @@ class DeadLetter(Shape):
 
 async def write(cluster: Cluster, publisher: Publisher, letters: Sequence[DeadLetter]) -> None:
     await publisher.send(
-        cluster.dead_letters_topic, ((letter.key, letter.model_dump_json().encode()) for letter in letters)
+        cluster.dead_letters_topic,
+        ((letter.key, letter.model_dump_json(exclude_none=True).encode()) for letter in letters),
     )
     for letter in letters:
         metrics.DEAD_LETTERS.labels(letter.stage).inc()
-        log.warning("dead letter", **letter.model_dump(exclude={"at"}))
+        log.warning("dead letter", **letter.model_dump(exclude={"at", "dated"}))
 
 
 async def resolve(cluster: Cluster, publisher: Publisher, letters: Iterable[DeadLetter]) -> None:
@@ -48,17 +54,25 @@ async def resolve(cluster: Cluster, publisher: Publisher, letters: Iterable[Dead
     await publisher.send(cluster.dead_letters_topic, ((letter.key, None) for letter in letters))
 
 
+async def new(tail: Tail) -> AsyncIterator[DeadLetter | bytes]:
+    """Each letter that is new to the tail, and the key of each that was resolved."""
+    async for record in tail.new():
+        if record.value is None:
+            yield record.key or b""
+            continue
+        # Someone else's record on our topic must not hide all of ours.
+        with suppress(ValidationError):
+            yield DeadLetter.model_validate_json(record.value)
+
+
 async def unresolved(cluster: Cluster) -> list[DeadLetter]:
     """The letters that nobody has replayed or unparked yet, each once, oldest first."""
-    letters: dict[bytes | None, DeadLetter] = {}
-    async for batch in scan(cluster, cluster.dead_letters_topic):
-        for record in batch:
-            if record.value is None:
-                letters.pop(record.key, None)
-                continue
-            # Someone else's record on our topic must not hide all of ours.
-            with suppress(ValidationError):
-                letters[record.key] = DeadLetter.model_validate_json(record.value)
+    letters: dict[bytes, DeadLetter] = {}
+    async for letter in new(Tail(cluster, cluster.dead_letters_topic)):
+        if isinstance(letter, bytes):
+            letters.pop(letter, None)
+        else:
+            letters[letter.key] = letter
     return sorted(letters.values(), key=lambda letter: letter.at)
 
 

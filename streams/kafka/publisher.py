@@ -4,8 +4,8 @@ import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
-from datetime import UTC, datetime
-from itertools import islice
+from datetime import UTC, datetime, timedelta
+from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING
 
 from aiokafka import AIOKafkaProducer
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # Sends in flight. It bounds memory, however long the input is.
 _CHUNK = 1_000
+# Between a producer's stamping of an erase and its sending.
+_ON_ITS_WAY = timedelta(minutes=1)
 
 
 class Publisher:
@@ -50,21 +52,21 @@ class Publisher:
             raise ValueError("A command needs a shopper id.")
         now = now or datetime.now(UTC)
         at = min(command.at or now, now)
-        if isinstance(command, Erase) and command.at is None:
-            # A producer whose clock is ahead of ours has dated its last messages after now.
-            with suppress(ValidationError):
-                held = (await table.explain(command.shopper_id, now)).messages
-                at = max([at, *(message.at for message in held)])
+        if isinstance(command, Erase) and not backdated(at, now):
+            at = await covering(at, command, table, now)
         stamped = command.model_copy(update={"at": at})
         await self.keep([stamped])
         await table.apply(stamped, now)
         return stamped
 
-    async def keep(self, commands: Iterable[Command]) -> None:
-        """Put stamped commands on our commands topic."""
-        # Compaction keeps one record a key. With the whole command as the key, it drops redeliveries only:
+    async def keep(self, commands: Iterable[Command], origins: Iterable[str] = ()) -> None:
+        """Put stamped commands on our commands topic. An origin names the record that one came from."""
+        # Compaction keeps one record a key. With the whole command in the key, it drops redeliveries only:
         # a replay needs every pause and resume, not just the last.
-        records = ((hashlib.sha256(value).hexdigest().encode(), value) for value in map(_encoded, commands))
+        records = (
+            (f"{hashlib.sha256(value).hexdigest()}@{origin}".rstrip("@").encode(), value)
+            for value, origin in zip(map(_encoded, commands), chain(origins, repeat("")), strict=False)
+        )
         await self.send(self._cluster.commands_topic, records)
 
     async def send(self, topic: str, records: Iterable[tuple[bytes | None, bytes | None]]) -> int:
@@ -75,6 +77,19 @@ class Publisher:
                 await asyncio.gather(*[await self._producer.send(topic, value, key) for key, value in chunk])
             sent += len(chunk)
         return sent
+
+
+def backdated(at: datetime, sent: datetime) -> bool:
+    """Whether an erase means an earlier time than its own sending."""
+    return at < sent - _ON_ITS_WAY
+
+
+async def covering(at: datetime, erase: Erase, table: "Table", now: datetime) -> datetime:
+    """A new erase's stamp, raised over the held messages that a fast clock has dated after now."""
+    with suppress(ValidationError):
+        held = (await table.explain(erase.shopper_id or "", now)).messages
+        return max([at, *(message.at for message in held if message.at > now)])
+    return at
 
 
 def _shopper_key(event: Message | Command) -> bytes | None:

@@ -33,7 +33,11 @@ class Record:
 
 def record_time(seconds: float | None) -> datetime:
     """A record's timestamp, or now for a record that has none."""
-    return datetime.fromtimestamp(seconds, UTC) if seconds and 0 < seconds < 1e11 else datetime.now(UTC)
+    # Kafka counts milliseconds, but takes a producer's seconds, microseconds or nanoseconds as they come.
+    for scale in (1, 1e3, 1e-3, 1e-6):
+        if seconds and 1e8 <= seconds * scale < 1e11:
+            return datetime.fromtimestamp(round(seconds * scale, 3), UTC)
+    return datetime.now(UTC)
 
 
 async def scan(

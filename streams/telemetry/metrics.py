@@ -145,6 +145,13 @@ COMMANDS = _declare(
     "type",
     values=("hide", "forget", "consent", "erase", "pause", "resume"),
 )
+COMMANDS_FAILED = _declare(
+    Counter,
+    "commands_failed_total",
+    "Shoppers' commands that could not be applied. Each is also a dead letter.",
+    "cause",
+    values=("invalid", "no_shopper", "unreadable", "internal"),
+)
 DEAD_LETTERS = _declare(
     Counter,
     "dead_letters_total",

@@ -39,6 +39,28 @@ tests:
         eval_time: 2h
         exp_samples: [{value: 0}]
 
+  - name: one command fails on an old worker, and one before a new worker's first scrape
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_commands_failed_total{job="shopper-ledger", instance="a", cause="invalid"}', values: 0+0x70 1+0x150}
+      - {series: 'shopper_ledger_commands_failed_total{job="shopper-ledger", instance="b", cause="no_shopper"}', values: _x150 1+0x70}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerCommandFailed", alertstate="firing"}) or vector(0)
+        eval_time: 70m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerCommandFailed", alertstate="firing"}) or vector(0)
+        eval_time: 72m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="LedgerCommandFailed", alertstate="firing"}) or vector(0)
+        eval_time: 140m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerCommandFailed", alertstate="firing"}) or vector(0)
+        eval_time: 152m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="LedgerCommandFailed", alertstate="firing"}) or vector(0)
+        eval_time: 215m
+        exp_samples: [{value: 0}]
+
   - name: reading stops with few sessions waiting
     interval: 1m
     input_series:

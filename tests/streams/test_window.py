@@ -21,7 +21,7 @@ def raw(**fields):
 
 async def test_guests_assistants_and_hidden_messages_are_counted_and_leave_nothing(stages):
     outcomes = await stages.take(
-        raw(shopperId=None), raw(role="assistant"), raw(hidden=True), raw(shopperId="", type="erase"), None
+        raw(shopperId=None), raw(role="assistant"), raw(hidden=True), raw(shopperId="Guest"), None
     )
     assert outcomes == ["guest", "assistant", "hidden", "guest", "tombstone"]
     assert await stages.table.redis.dbsize() == 0

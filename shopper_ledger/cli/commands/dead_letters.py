@@ -50,7 +50,7 @@ def command(
     cluster = kafka.cluster()
 
     async def run() -> None:
-        letters = [each for each in await dead_letters.unresolved(cluster) if reason in each.reason]
+        letters = [each for each in await dead_letters.unresolved(cluster) if reason in _said(each)]
         if as_json:
             for letter in letters:
                 terminal.print_json(letter)
@@ -79,10 +79,14 @@ def command(
     asyncio.run(run())
 
 
+def _said(letter: "DeadLetter") -> str:
+    return f"command: {letter.reason}" if letter.command else letter.reason
+
+
 def _list(letters: list["DeadLetter"]) -> None:
     groups = defaultdict(list)
     for letter in letters:
-        groups[_PLACE.sub("", letter.reason)].append(letter)
+        groups[_PLACE.sub("", _said(letter))].append(letter)
     rows = [
         (f"{len(group):,}", reason, f"{group[-1].at:%Y-%m-%d %H:%M}", group[-1].key.decode())
         for reason, group in sorted(groups.items(), key=lambda item: -len(item[1]))

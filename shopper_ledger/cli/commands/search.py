@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 from pydantic import ValidationError
 
-from schemas.events import MAX_TEXT, Message
+from schemas.events import MAX_TEXT, Message, is_placeholder
 from schemas.profile import Profile
 from shopper_ledger.cli.access import identifier
 from shopper_ledger.cli.settings import KafkaSettings, RedisSettings, options
@@ -47,6 +47,9 @@ def command(
     """Search a catalog by chatting. It needs no model and no server."""
     from copilot import Catalog, Copilot
 
+    if shopper and is_placeholder(shopper):
+        notice("That id is a placeholder, so this is a guest's search.")
+        shopper = None
     if shopper and not (redis.redis or kafka.kafka):
         raise click.UsageError("--shopper needs --redis to read the ledger, --kafka to add to it, or both.")
     if shopper and kafka.kafka and kafka.topic:

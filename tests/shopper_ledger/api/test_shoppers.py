@@ -3,6 +3,8 @@ from urllib.parse import quote
 
 import pytest
 
+from copilot.memory.service import HintsRequest
+from shopper_ledger.api.conversations import Turn
 from streams.kafka.records import scan
 
 KINDLE = {"sleeve for my Kindle": "Product sleeve Said Own kindle"}
@@ -125,3 +127,28 @@ async def test_messages_are_taken_only_where_that_is_switched_on(start, cluster)
     assert (await (await start()).post("/v1/messages", json=message)).status_code == 404
     assert (await (await start(publish=True)).post("/v1/messages", json=message)).status_code == 202
     assert [record["text"] for record in await records(cluster, cluster.messages_topic)] == ["desk lamp"]
+
+
+async def test_type_counts_in_any_case(api, typed, table):
+    await typed("u1", KINDLE)
+    assert (await send(api, " ERASE "))["type"] == "erase"
+    assert await table.profile("u1") is None
+
+
+async def test_ledger_left_under_a_placeholder_id_is_served_to_nobody(api, typed, table, monkeypatch):
+    await typed("u1", KINDLE)
+    stored = await table.profile("u1")
+
+    async def profile(shopper_id):
+        return stored
+
+    monkeypatch.setattr(table, "profile", profile)
+    assert (await api.get("/v1/shoppers/Guest/profile")).status_code == 404
+    assert HintsRequest(shopper_id="Guest", query="rug").shopper_id is None
+    assert Turn(shopper_id=0, session_id="s1", query="rug").shopper_id is None
+
+
+async def test_message_cut_in_the_middle_of_an_emoji_is_published(start, cluster):
+    body, api = rb'{"shopperId": "u1", "text": "rug \ud83d"}', await start(publish=True)
+    await api.post("/v1/messages", content=body, headers={"Content-Type": "application/json"})
+    assert [each["text"] for each in await records(cluster, cluster.messages_topic)] == ["rug \ufffd"]

@@ -51,6 +51,13 @@ def test_known_lift_is_found_undiluted(report, gain, verdict):
     assert found["verdict"] == verdict
 
 
+def test_ubi_outcome_that_no_search_led_to_is_counted_and_left_out(report):
+    exposures, outcomes = simulate()
+    extra = [{"action_name": "click"}, {"action_name": "click", "query_id": None}]
+    expected = report(exposures, outcomes) | {"leftOut": {"outcomes with no queryId": 2}}
+    assert report(exposures, outcomes + extra) == expected
+
+
 def test_fall_in_saves_vetoes_a_rise_in_clicks(run):
     output = run(*simulate(0.2, -0.2)).stdout
     assert "Split: sound" in output

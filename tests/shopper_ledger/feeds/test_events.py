@@ -148,3 +148,22 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         return most
 
     assert peak(3_000) < 2 * peak(300)
+
+
+def test_text_cut_in_the_middle_of_an_emoji_is_read(read):
+    events, _ = read(CSV.encode().replace(b"9.5", b"9.5 \xf0\x9f\x91"))
+    assert events[0].text == "boots, size 9.5 \ufffd"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [JSONL + f'{{"shopperId": "bot", "text": "{"x" * 200_000}"}}', f"{CSV}bot,{'x' * 200_000},{AT}"],
+    ids=["jsonl", "csv"],
+)
+def test_large_row_that_the_filter_leaves_out_is_not_refused(read, content):
+    assert read(content, where=["shopperId!=bot"]) == (CLEAN, {"kept": 2, "filtered": 1})
+
+
+def test_erase_from_a_fast_clock_is_kept_in_a_mapped_file(read):
+    rows = f"user,q,at,type\nu1,rug,{AT},\nu1,,2026-11-01T00:15:00Z,ERASE\n"
+    assert read(rows, maps=["shopperId=user", "text=q"])[1] == {"kept": 1, "commands": 1}
