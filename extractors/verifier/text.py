@@ -6,6 +6,7 @@ from functools import cache
 
 from extractors.reader import Session
 from language.detection import Language, language_of
+from language.identifiers import BLOT
 from language.lexicon import Lexicon
 from language.tokens import Token, split, tokenize
 from schemas.verified import Span
@@ -136,7 +137,7 @@ class Text:
 
     def find(self, value: str) -> list[range]:
         """Rule `typed`: a value's places on word boundaries. "men" is not in "women", nor "xl" in "2xl"."""
-        wanted = list(split(value))
+        wanted = list(split(value.strip(f"{BLOT} ")))
         if not any(word[:1].isalnum() for word in wanted):
             return []
         return [

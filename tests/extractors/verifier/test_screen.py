@@ -88,6 +88,12 @@ def test_denied_word_leaves_the_held_text_with_its_keystrokes():
     assert explanation.prompts == []
 
 
+def test_value_that_a_reader_ran_into_a_blot_stops_before_it():
+    verified = checked("case for my iphone 15 ███ ████", "Said Own iphone 15 ███ ████")
+
+    assert facts(verified) == {(None, "owns", "iphone 15", "stated")}
+
+
 def test_blot_ends_a_negation_and_no_value_spans_it():
     verified = checked("non ████████ dog treats, iphone ███ 15", "Maybe Pet dog Maybe Own iphone 15")
 
