@@ -16,7 +16,7 @@ from stdnum.us import itin, ssn
 
 BLOT = "█"
 
-_DATA = tomllib.loads(files("language").joinpath("identifiers.toml").read_text(encoding="utf-8"))
+_DATA = tomllib.loads(files("language").joinpath("words/identifiers.toml").read_text(encoding="utf-8"))
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
