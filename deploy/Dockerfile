@@ -14,7 +14,7 @@ COPY constraints.txt .
 ENV CMAKE_ARGS="-DGGML_NATIVE=OFF"
 RUN /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt llama-cpp-python
 COPY . .
-RUN /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt '.[registry]'
 
 FROM nvidia/cuda:12.8.1-devel-ubuntu24.04 AS cuda-build
 RUN apt-get update && apt-get install --yes --no-install-recommends \
@@ -26,7 +26,7 @@ COPY constraints.txt .
 ENV CMAKE_ARGS="-DGGML_NATIVE=OFF -DGGML_CUDA=ON -DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined"
 RUN /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt llama-cpp-python
 COPY . .
-RUN /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt '.[registry]'
 
 FROM nvidia/cuda:12.8.1-runtime-ubuntu24.04 AS cuda
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates libgomp1 python3 \

@@ -45,6 +45,14 @@ groups:
           summary: The workers' calls to Kafka keep failing.
           runbook_url: docs/runbook.md#ledgerkafkadown
 
+      - alert: LedgerRegistryDown
+        expr: sum by (job) (increase(shopper_ledger_registry_errors_total[2m])) > 0
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: The schema registry does not answer the workers, or refuses their login.
+          runbook_url: docs/runbook.md#ledgerregistrydown
+
       - alert: LedgerConsumerStuck
         expr: |
           sum by (job, instance) (shopper_ledger_consumer_lag{topic!~".*sessions[.]ready"}) > 0

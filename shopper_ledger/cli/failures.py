@@ -5,6 +5,7 @@ from pydantic import ValidationError
 
 from extractors.reader import ModelUnavailable
 from shopper_ledger.terminal import safe
+from streams.agents.retries import RegistryUnavailable
 from streams.kafka.cluster import KafkaUnavailable
 
 _STORED = ("Profile", "Head", "Arrival", "Session", "Texts", "Controls")
@@ -54,7 +55,7 @@ def advice(error: BaseException) -> str | None:
                 "A record of this shopper's in Redis is damaged, or was written by a later release. "
                 "Upgrade, restore a backup, or `erase` the shopper."
             )
-        case KafkaUnavailable() | ModelUnavailable():
+        case KafkaUnavailable() | ModelUnavailable() | RegistryUnavailable():
             return f"{cause}."
         case OSError(filename=str() as path, strerror=str() as reason):
             return f"{safe(path)}: {reason}."

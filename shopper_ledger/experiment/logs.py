@@ -93,7 +93,7 @@ def read_logs(exposures: Path, outcomes: Path) -> Logs:
 
 def _records(path: Path, model: type[_Model]) -> Iterator[tuple[int, _Model]]:
     """JSON Lines or CSV. A bad row stops the reading, since a lost click would pass for none."""
-    with opened(path) as file:
+    with opened(path, workbooks=True) as file:
         header = find_header(file, _COLUMNS)
         for line, row in csv_rows(file, header) if header else json_rows(file):
             if isinstance(row, str):

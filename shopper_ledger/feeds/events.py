@@ -183,6 +183,6 @@ def _dotted_names(values: Mapping[str, Any]) -> Iterator[str]:
 
 @contextmanager
 def event_file(path: Path, feed: Feed, now: datetime | None = None) -> Iterator[EventFile]:
-    with opened(path) as file:
+    with opened(path, workbooks=True) as file:
         # The clock is read once a pipe has ended, or its last rows would be in the future.
         yield EventFile(file, feed, now or datetime.now(UTC))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import isnan
 from typing import Any
 
 from pydantic import ValidationError
@@ -15,6 +16,8 @@ from shopper_ledger.feeds.presets import PRESETS, Preset
 from shopper_ledger.feeds.times import AmbiguousDate, DateOrder, read_time
 
 TOO_LARGE = f"is larger than {MAX_EVENT_BYTES // 1024} KiB"
+FRAMED = (b"\0", b"\1")
+"""How a record starts that names its schema in a registry."""
 
 _MESSAGE_FIELDS = ("shopperId", "sessionId", "messageId", "text", "at", "role", "hidden")
 _COMMAND_FIELDS = ("type", "factId", "promptId", "accept")
@@ -103,6 +106,8 @@ class Feed:
                 event = EVENT.validate_json(raw)
                 if _is_clean(event):
                     return event
+        if raw.startswith(FRAMED):
+            raise Refused("event: is not JSON. For Avro, Protobuf or JSON Schema, give --schema-registry")
         try:
             values = json_object(raw)
         except ValueError as error:
@@ -174,6 +179,8 @@ class Feed:
     def _cleaned(self, name: str, value: object) -> object:
         if name == "text":
             return self._preset.typed(str(value)) if type(value) in (str, int, float) else value
+        if isinstance(value, float) and isnan(value):
+            return None
         if isinstance(value, str):
             value = value.strip()
             if value in _ABSENT:

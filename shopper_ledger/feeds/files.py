@@ -1,4 +1,4 @@
-"""The one way in which a user's text file is read: UTF-8, plain or gzip, `-` for standard input."""
+"""The one way in which a user's file is read: UTF-8, plain or gzip, Parquet or a workbook; `-` is stdin."""
 
 import gzip
 import io
@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -15,6 +15,7 @@ import click
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
+from shopper_ledger.feeds import tables
 from shopper_ledger.terminal import safe
 
 MAX_LINE = 1024 * 1024
@@ -83,15 +84,29 @@ class TextFile:
 
 
 @contextmanager
-def opened(path: str | Path) -> Iterator[TextFile]:
-    """A pipe is first copied to an unnamed temporary file, as commands check a file before they act on it."""
-    with click.open_file(path, "rb") as data:
-        if data.seekable() and data.tell() == 0:
-            yield TextFile(path, data)
-            return
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(data, copy)
-            yield TextFile(path, copy)
+def opened(path: str | Path, *, workbooks: bool = False) -> Iterator[TextFile]:
+    """Commands check a file before they act on it, so a pipe or a table goes to an unnamed temporary file.
+
+    `workbooks` is for a caller that reads CSV.
+    """
+    with ExitStack() as stack:
+        data = stack.enter_context(click.open_file(path, "rb"))
+        if not (data.seekable() and data.tell() == 0):
+            pipe, data = data, stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(pipe, data)
+        data.seek(0)
+        start = data.read(4)
+        if start == tables.OLD_OFFICE:
+            raise BadFile(path, "is an .xls workbook, or one with a password. Save it as .xlsx or CSV.")
+        if start == tables.ZIP and not workbooks:
+            raise BadFile(path, "is a workbook or a zip archive, and must be text, plain or gzip.")
+        if convert := {tables.PARQUET: tables.parquet_lines, tables.ZIP: tables.workbook_lines}.get(start):
+            table, data = data, stack.enter_context(tempfile.TemporaryFile())
+            try:
+                data.writelines(line.encode() for line in convert(table))
+            except ValueError as error:
+                raise BadFile(path, str(error)) from None
+        yield TextFile(path, data)
 
 
 def lines(path: str | Path) -> Iterator[tuple[int, str]]:

@@ -16,6 +16,10 @@ log = logger(__name__)
 _Result = TypeVar("_Result")
 
 
+class RegistryUnavailable(Exception):
+    """The schema registry does not answer, or refuses us. The message says what to check."""
+
+
 def pauses(first: float = 0.1, longest: float = 5.0) -> Iterator[float]:
     """Seconds to wait after each failure in a row."""
     while True:
@@ -50,7 +54,12 @@ class Retries:
                 metrics.KAFKA_ERRORS.inc()
                 self._mark("kafka", ready=False)
                 log.warning("kafka failed, retrying", loop=self._loop, error=type(error.__cause__).__name__)
+            except RegistryUnavailable as error:
+                metrics.REGISTRY_ERRORS.inc()
+                self._mark("schema registry", ready=False)
+                log.warning("schema registry failed, retrying", loop=self._loop, cause=str(error))
             else:
+                self._mark("schema registry", ready=True)
                 self._mark("redis", ready=True)
                 self._mark("kafka", ready=True)
                 return result

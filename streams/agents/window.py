@@ -24,7 +24,7 @@ from schemas.events import (
     names_command,
     reason_for,
 )
-from streams.agents.retries import Retries
+from streams.agents.retries import RegistryUnavailable, Retries
 from streams.agents.stamps import Stamps, origin
 from streams.kafka import dead_letters
 from streams.kafka.cluster import Cluster
@@ -118,6 +118,8 @@ class Intake:
             ours = self._is_ours(item)
             try:
                 event = (native if ours else self._decode)(raw)
+            except RegistryUnavailable:
+                raise
             except ValueError as error:
                 reason = reason_for(error) if isinstance(error, ValidationError) else str(error)
                 item.refuse(reason, "invalid", command=ours or (isinstance(error, Refused) and error.command))

@@ -162,6 +162,9 @@ DEAD_LETTERS = _declare(
 REDIS_ERRORS = _declare(Counter, "redis_errors_total", "Redis calls that failed, and were tried again.")
 REDIS_UP = _declare(Gauge, "redis_up", "1 while Redis serves this worker, 0 while its calls fail.")
 KAFKA_ERRORS = _declare(Counter, "kafka_errors_total", "Kafka calls that failed, and were tried again.")
+REGISTRY_ERRORS = _declare(
+    Counter, "registry_errors_total", "Schema registry calls that failed, and were tried again."
+)
 REBALANCES = _declare(
     Counter,
     "rebalances_total",

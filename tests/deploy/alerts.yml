@@ -61,6 +61,18 @@ tests:
         eval_time: 215m
         exp_samples: [{value: 0}]
 
+  - name: the schema registry fails for a minute, and later for good
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_registry_errors_total{job="shopper-ledger", instance="a"}', values: 0 0 12+0x10 24+12x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerRegistryDown", alertstate="firing"}) or vector(0)
+        eval_time: 8m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerRegistryDown", alertstate="firing"}) or vector(0)
+        eval_time: 20m
+        exp_samples: [{value: 1}]
+
   - name: reading stops with few sessions waiting
     interval: 1m
     input_series:

@@ -45,7 +45,8 @@ def command(
 ) -> None:
     """Load old logs for the workers to read behind live sessions.
 
-    FILE is JSON Lines or CSV, plain or gzip; - is standard input. If it stops, run it again and it resumes.
+    FILE is JSON Lines or CSV (plain or gzip), .xlsx or Parquet; - is standard input. If it stops, run it
+    again and it resumes.
     Kafka is needed only where the file holds commands.
     """
     from shopper_ledger.backfill import checkpoint_key, store_messages

@@ -45,7 +45,7 @@ def command(
 ) -> None:
     """Turn a file of events into ledgers, with no servers.
 
-    FILE is JSON Lines or CSV, plain or gzip; - is standard input.
+    FILE is JSON Lines or CSV (plain or gzip), .xlsx or Parquet; - is standard input.
     """
     from shopper_ledger.feeds.events import event_file
 

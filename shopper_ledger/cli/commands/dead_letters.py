@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from shopper_ledger import terminal
-from shopper_ledger.cli.settings import FeedSettings, KafkaSettings, PolicySettings, RedisSettings, options
+from shopper_ledger.cli.registry import InputSettings
+from shopper_ledger.cli.settings import KafkaSettings, PolicySettings, RedisSettings, options
 
 if TYPE_CHECKING:
     from streams.kafka.dead_letters import DeadLetter
@@ -23,7 +24,7 @@ _PLACE = re.compile(r":? \(?(at )?(line \d+ )?column \d+.*")
 @click.option("--unpark", is_flag=True, help="Give every parked session three more tries.")
 @click.option("--reason", default="", metavar="TEXT", help="List or replay only where the reason has this.")
 @click.option("--json", "as_json", is_flag=True, help="List each letter, one JSON object a line.")
-@options(kafka=KafkaSettings, redis=RedisSettings, feed=FeedSettings, policy=PolicySettings)
+@options(kafka=KafkaSettings, redis=RedisSettings, feed=InputSettings, policy=PolicySettings)
 def command(
     replay: bool,
     unpark: bool,
@@ -31,7 +32,7 @@ def command(
     as_json: bool,
     kafka: KafkaSettings,
     redis: RedisSettings,
-    feed: FeedSettings,
+    feed: InputSettings,
     policy: PolicySettings,
 ) -> None:
     """List what could not be processed, by reason; replay it or unpark it.
@@ -63,7 +64,8 @@ def command(
             table = Table(client, policy.policy())
             if replay:
                 refused = [each for each in letters if each.stage == "window"]
-                outcomes = await recovery.replay_letters(cluster, table, refused, feed.feed().decode)
+                with feed.decoder(check=True) as decode:
+                    outcomes = await recovery.replay_letters(cluster, table, refused, decode)
                 names = {"dead_letter": "still refused", "gone": "no longer in Kafka"}
                 parts = [f"{number:,} {names.get(name, name)}" for name, number in outcomes.most_common()]
                 terminal.show(

@@ -9,6 +9,7 @@ from pydantic import Field
 from rich.text import Text
 
 from shopper_ledger import terminal
+from shopper_ledger.cli.registry import RegistrySettings
 from shopper_ledger.cli.settings import KafkaSettings, ModelSettings, RedisSettings, Settings, options
 
 if TYPE_CHECKING:
@@ -27,26 +28,35 @@ class DoctorSettings(Settings):
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as one JSON object.")
 @click.option("--strict", is_flag=True, help="Also fail on a warning, and on what could not be checked.")
-@options(kafka=KafkaSettings, redis=RedisSettings, model=ModelSettings, worker=DoctorSettings)
+@options(
+    kafka=KafkaSettings,
+    redis=RedisSettings,
+    registry=RegistrySettings,
+    model=ModelSettings,
+    worker=DoctorSettings,
+)
 def command(
     as_json: bool,
     strict: bool,
     kafka: KafkaSettings,
     redis: RedisSettings,
+    registry: RegistrySettings,
     model: ModelSettings,
     worker: DoctorSettings,
 ) -> None:
-    """Check Kafka, Redis and the model, and say how to mend what is wrong.
+    """Check Kafka, Redis, a schema registry and the model, and say how to mend what is wrong.
 
     Give it a worker's settings. It loads the model as a worker would, downloading it if need be. It creates
     no topic and changes no ledger. The exit status is 1 if a check failed.
     """
     from shopper_ledger.cli.doctor.finding import Report
     from shopper_ledger.cli.doctor.model import check_model
+    from shopper_ledger.cli.doctor.registry import check_registry
     from shopper_ledger.cli.doctor.store import check_redis
     from shopper_ledger.cli.doctor.topics import check_kafka
 
     findings = [*asyncio.run(check_kafka(kafka)), *asyncio.run(check_redis(redis))]
+    findings += check_registry(registry)
     if worker.role != "window":
         terminal.notice("Loading the model. --role window leaves it out.")
         findings += check_model(model, worker.model_timeout)

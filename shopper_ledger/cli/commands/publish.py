@@ -26,8 +26,9 @@ BATCH = 1_000
 def command(file: Path, dry_run: bool, feed: FeedSettings, kafka: KafkaSettings) -> None:
     """Send a file of events to the input topic.
 
-    FILE is JSON Lines or CSV, plain or gzip; - is standard input. Only the events' own fields are sent,
-    and only rows that a worker would keep. For old logs use `backfill`, which does not delay live sessions.
+    FILE is JSON Lines or CSV (plain or gzip), .xlsx or Parquet; - is standard input. Only the events' own
+    fields are sent, and only rows that a worker would keep. For old logs use `backfill`, which does not delay
+    live sessions.
     """
     from shopper_ledger.feeds.events import event_file
 

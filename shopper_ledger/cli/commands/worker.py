@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Literal
 import click
 from pydantic import Field
 
+from shopper_ledger.cli.registry import InputSettings
 from shopper_ledger.cli.settings import (
-    FeedSettings,
     KafkaSettings,
     ModelSettings,
     PolicySettings,
@@ -64,7 +64,7 @@ class WorkerSettings(Settings):
     redis=RedisSettings,
     model=ModelSettings,
     worker=WorkerSettings,
-    feed=FeedSettings,
+    feed=InputSettings,
     policy=PolicySettings,
 )
 def command(
@@ -72,7 +72,7 @@ def command(
     redis: RedisSettings,
     model: ModelSettings,
     worker: WorkerSettings,
-    feed: FeedSettings,
+    feed: InputSettings,
     policy: PolicySettings,
 ) -> None:
     """Turn search messages in Kafka into ledgers in Redis, until stopped.
@@ -87,7 +87,7 @@ async def work(
     redis: RedisSettings,
     open_reader: Callable[[], "Reader"],
     settings: WorkerSettings,
-    feed: FeedSettings,
+    feed: InputSettings,
     policy: PolicySettings,
 ) -> None:
     """The whole process. `open_reader` is called in a child process."""
@@ -99,7 +99,7 @@ async def work(
     from streams.telemetry import logs
     from streams.telemetry.health import Health, serving
 
-    cluster, decode, health = kafka.cluster(), feed.feed().decode, Health()
+    cluster, health = kafka.cluster(), Health()
     logs.configure(settings.log_level)
     log = logs.logger("streams.worker")
     isolated = IsolatedReader(open_reader, settings.model_timeout)
@@ -121,6 +121,7 @@ async def work(
         asyncio.get_running_loop().add_signal_handler(number, stop, number.name)
     try:
         with closing(isolated), ExitStack() as stack:
+            decode = stack.enter_context(feed.decoder())
             if settings.metrics_port:
                 try:
                     stack.enter_context(serving(health, settings.metrics_host, settings.metrics_port))
