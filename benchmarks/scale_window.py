@@ -53,7 +53,7 @@ async def empty_agent(cluster: Cluster, total: int) -> float:
     with TemporaryDirectory() as folder:
         app = faust.App(
             cluster.group("empty"),
-            **cluster.faust_arguments(),
+            broker=f"kafka://{cluster.brokers}",
             loop=asyncio.get_running_loop(),
             env={},
             datadir=folder,

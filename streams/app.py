@@ -71,6 +71,12 @@ class Worker:
             await asyncio.sleep(0.2)
 
 
+def topics_of(cluster: Cluster, role: Role) -> list[str]:
+    """The topics that a worker of this role reads or writes."""
+    inputs = [] if role == "read" else [cluster.messages_topic, cluster.commands_topic]
+    return [*inputs, cluster.ready_topic, cluster.dead_letters_topic]
+
+
 @asynccontextmanager
 async def running(
     cluster: Cluster,
@@ -107,6 +113,7 @@ async def running(
             model = Model(reader, health, options.model_timeout)
             stack.push_async_callback(model.close)
             agents.append(Read(cluster, table, publisher, Retries(health, "read"), model, options.batch_size))
+        await publisher.topics.require(*topics_of(cluster, options.role))
         subscriptions = [Subscription(cluster, agent, health, options.session_timeout) for agent in agents]
         # A client that was connecting may have swallowed the cancellation of a Ctrl-C or SIGTERM.
         if (current := asyncio.current_task()) and current.cancelling():

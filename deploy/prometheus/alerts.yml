@@ -53,6 +53,22 @@ groups:
           summary: The schema registry does not answer the workers, or refuses their login.
           runbook_url: docs/runbook.md#ledgerregistrydown
 
+      - alert: LedgerCorruptBatch
+        expr: max by (job, topic, partition) (max_over_time(shopper_ledger_corrupt_batch_offset[1m]))
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: 'A partition has halted at a corrupt batch: {{ $labels.topic }}:{{ $labels.partition }}:{{ printf "%.0f" $value }}.'
+          runbook_url: docs/runbook.md#ledgercorruptbatch
+
+      - alert: LedgerOffsetsRewound
+        expr: sum by (job) (increase(shopper_ledger_offset_rewinds_total[1h])) > 0
+        for: 1m
+        labels: {severity: ticket}
+        annotations:
+          summary: A partition's offsets went backwards, so Kafka may have lost records.
+          runbook_url: docs/runbook.md#ledgeroffsetsrewound
+
       - alert: LedgerConsumerStuck
         expr: |
           sum by (job, instance) (shopper_ledger_consumer_lag{topic!~".*sessions[.]ready"}) > 0

@@ -41,10 +41,10 @@ class Controls(Record):
                 _keep_latest(new.declined, digest(command.prompt_id), at)
             case _:
                 new.switches = sorted({*new.switches, (at, isinstance(command, Pause))})
-        new._drop_spent(now)
+        new.drop_spent(now)
         return new
 
-    def _drop_spent(self, now: int) -> None:
+    def drop_spent(self, now: int) -> None:
         horizon = max(self.erased, now - COMMAND_LIFE)
         self.hidden = {target: at for target, at in self.hidden.items() if at > horizon}
         self.forgotten = {target: at for target, at in self.forgotten.items() if at > horizon}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 import click
-from pydantic import BeforeValidator, Field, FilePath, SecretStr, field_validator, model_validator
+from pydantic import BeforeValidator, Field, FilePath, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from shopper_ledger.cli.options import Settings, named, options
@@ -123,8 +123,17 @@ class KafkaSettings(Settings):
     )
     kafka_user: str | None = Field(None, title="NAME", description="Log in with SASL as this user.")
     kafka_password: SecretStr | None = Field(None, description="The SASL password.")
-    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = Field(
+    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = Field(
         "PLAIN", description="The SASL mechanism."
+    )
+    kafka_token_url: str | None = Field(
+        None,
+        title="URL",
+        description="OAUTHBEARER's token endpoint. The user and password are the client's id and secret.",
+    )
+    kafka_scope: str | None = Field(None, title="SCOPE", description="The scope to ask that endpoint for.")
+    kafka_token_file: FilePath | None = Field(
+        None, title="FILE", description="Take OAUTHBEARER's token from this file, anew for each connection."
     )
     kafka_tls: bool | None = Field(
         None, description="Use TLS. It is on where a user or a certificate file is given."
@@ -155,6 +164,29 @@ class KafkaSettings(Settings):
             raise ValueError("--kafka-ca and --kafka-cert have no use with --no-kafka-tls.")
         return self
 
+    @model_validator(mode="after")
+    def _token_has_one_source(self) -> Self:
+        sources = bool(self.kafka_token_url) + bool(self.kafka_token_file)
+        if sources != (self.kafka_mechanism == "OAUTHBEARER"):
+            raise ValueError(
+                "--kafka-mechanism OAUTHBEARER goes with one of --kafka-token-url and --kafka-token-file."
+            )
+        if self.kafka_token_file and self.kafka_user:
+            raise ValueError("--kafka-user has no use with --kafka-token-file.")
+        if self.kafka_scope and not self.kafka_token_url:
+            raise ValueError("--kafka-scope needs --kafka-token-url.")
+        if self.kafka_token_url:
+            if not self.kafka_user:
+                raise ValueError("--kafka-token-url needs the client's id and secret as user and password.")
+            try:
+                url = HttpUrl(self.kafka_token_url)
+            except ValueError:
+                raise ValueError("--kafka-token-url must look like https://HOST/PATH.") from None
+            local = url.host in ("localhost", "127.0.0.1", "[::1]")
+            if url.scheme != "https" and not local and self.kafka_tls is not False:
+                raise ValueError("--kafka-token-url needs https://, or the secret would go in the clear.")
+        return self
+
     def cluster(self) -> "Cluster":
         from streams.kafka.cluster import Cluster
 
@@ -170,8 +202,11 @@ class KafkaSettings(Settings):
             sasl_mechanism=self.kafka_mechanism,
             sasl_username=self.kafka_user,
             sasl_password=_revealed(self.kafka_password),
-            # A password goes in the clear only where that was asked for.
-            tls=bool(self.kafka_user) if self.kafka_tls is None else self.kafka_tls,
+            token_url=self.kafka_token_url,
+            token_scope=self.kafka_scope,
+            token_file=self.kafka_token_file,
+            # A password or a token goes in the clear only where that was asked for.
+            tls=bool(self.kafka_user or self.kafka_token_file) if self.kafka_tls is None else self.kafka_tls,
             tls_ca_file=self.kafka_ca,
             tls_cert_file=self.kafka_cert,
             tls_key_file=self.kafka_key,

@@ -53,7 +53,7 @@ class Retries:
             except KafkaUnavailable as error:
                 metrics.KAFKA_ERRORS.inc()
                 self._mark("kafka", ready=False)
-                log.warning("kafka failed, retrying", loop=self._loop, error=type(error.__cause__).__name__)
+                log.warning("kafka failed, retrying", loop=self._loop, error=str(error))
             except RegistryUnavailable as error:
                 metrics.REGISTRY_ERRORS.inc()
                 self._mark("schema registry", ready=False)

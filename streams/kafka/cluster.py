@@ -2,17 +2,27 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka.abc import AbstractTokenProvider
+from aiokafka.admin import NewTopic
+from aiokafka.errors import (
+    KafkaError,
+    TopicAlreadyExistsError,
+    TopicAuthorizationFailedError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
 
+from streams.kafka.internals import Admin, Producer
+from streams.kafka.tokens import ClientCredentials, NoToken, TokenFile
 from streams.telemetry.logs import logger
 
 log = logger(__name__)
@@ -20,7 +30,7 @@ log = logger(__name__)
 RETENTION = timedelta(days=7)
 CONNECT_SECONDS = 10
 
-SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
 
 
 class KafkaUnavailable(Exception):
@@ -43,6 +53,11 @@ class Cluster:
     sasl_mechanism: SaslMechanism = "PLAIN"
     sasl_username: str | None = None
     sasl_password: str | None = field(default=None, repr=False)
+    token_url: str | None = None
+    """For OAUTHBEARER. The user name and password are then the OAuth client's id and secret."""
+    token_scope: str | None = None
+    token_file: Path | None = None
+    """For OAUTHBEARER, in place of a URL and a client."""
     tls: bool = False
     """Implied by any of the three files."""
     tls_ca_file: Path | None = None
@@ -76,14 +91,16 @@ class Cluster:
     @property
     def own_topics(self) -> dict[str, dict[str, str]]:
         """The topics that we create, each with its configuration."""
+        # The broker's clock, so that a producer's fast one cannot date a message after an erase.
+        stamped = {"message.timestamp.type": "LogAppendTime"}
         week = {"cleanup.policy": "delete", "retention.ms": str(RETENTION // timedelta(milliseconds=1))}
         # Kafka deletes whole closed segments only. With its default of a week each, text would live for two.
         week["segment.ms"] = str(timedelta(hours=6) // timedelta(milliseconds=1))
-        topics = {} if self.input_topic else {self.messages_topic: week}
+        topics = {} if self.input_topic else {self.messages_topic: week | stamped}
         return topics | {
-            self.commands_topic: {"cleanup.policy": "compact"},
-            self.ready_topic: week,
-            self.dead_letters_topic: week,
+            self.commands_topic: {"cleanup.policy": "compact"} | stamped,
+            self.ready_topic: week | stamped,
+            self.dead_letters_topic: week | stamped,
         }
 
     def ssl_context(self) -> ssl.SSLContext | None:
@@ -97,6 +114,13 @@ class Cluster:
             raise KafkaUnavailable(f"Cannot load Kafka's TLS files: {error}") from error
         return context
 
+    @cached_property
+    def _tokens(self) -> AbstractTokenProvider | None:
+        if self.token_url:
+            login = self.sasl_username or "", self.sasl_password or ""
+            return ClientCredentials(self.token_url, *login, self.token_scope, self.tls_ca_file)
+        return TokenFile(self.token_file) if self.token_file else None
+
     def client_arguments(self) -> dict[str, Any]:
         """Keyword arguments for any aiokafka client."""
         context = self.ssl_context()
@@ -106,38 +130,26 @@ class Cluster:
             "security_protocol": "SSL" if context else "PLAINTEXT",
             "ssl_context": context,
         }
-        if self.sasl_username:
+        if self.sasl_username or self._tokens:
             arguments["security_protocol"] = "SASL_SSL" if context else "SASL_PLAINTEXT"
             arguments["sasl_mechanism"] = self.sasl_mechanism
             arguments["sasl_plain_username"] = self.sasl_username
             arguments["sasl_plain_password"] = self.sasl_password or ""
+            arguments["sasl_oauth_token_provider"] = self._tokens
         return arguments
-
-    def faust_arguments(self) -> dict[str, Any]:
-        """Keyword arguments for `faust.App`."""
-        # Faust takes most of a second to import, and only the worker needs it.
-        from faust.auth import Credentials, SASLCredentials, SSLCredentials
-
-        context = self.ssl_context()
-        credentials: Credentials | None = SSLCredentials(context) if context else None
-        if self.sasl_username:
-            credentials = SASLCredentials(
-                username=self.sasl_username,
-                password=self.sasl_password or "",
-                mechanism=self.sasl_mechanism,
-                ssl_context=context,
-            )
-        return {
-            "broker": [f"kafka://{server}" for server in self.servers],
-            "broker_client_id": "shopper-ledger",
-            "broker_credentials": credentials,
-        }
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
         """Turn the client library's errors into `KafkaUnavailable`."""
         try:
             yield
+        except NoToken as error:
+            raise KafkaUnavailable(error.args[0]) from error
+        except TopicAuthorizationFailedError as error:
+            raise KafkaUnavailable(
+                f"Kafka at {self.brokers} does not let this user read or write a topic that it needs "
+                f"({', '.join(map(str, error.args)) or 'it does not say which'}). Check the user's ACLs."
+            ) from error
         except (KafkaError, TimeoutError) as error:
             raise KafkaUnavailable(
                 f"Cannot use Kafka at {self.brokers} ({type(error).__name__}). "
@@ -145,11 +157,14 @@ class Cluster:
             ) from error
 
     @asynccontextmanager
-    async def admin(self) -> AsyncIterator[AIOKafkaAdminClient]:
+    async def admin(self) -> AsyncIterator[Admin]:
         """A connected admin client. Raises `KafkaUnavailable`."""
-        client = AIOKafkaAdminClient(**self.client_arguments(), request_timeout_ms=CONNECT_SECONDS * 1000)
+        client = Admin(**self.client_arguments(), request_timeout_ms=CONNECT_SECONDS * 1000)
         try:
             with self.explaining_errors():
+                if self._tokens:
+                    # aiokafka would report only that no broker answers.
+                    await self._tokens.token()
                 await asyncio.wait_for(client.start(), CONNECT_SECONDS)
                 yield client
         finally:
@@ -158,7 +173,7 @@ class Cluster:
     @asynccontextmanager
     async def producer(self) -> AsyncIterator[AIOKafkaProducer]:
         """A connected producer whose sends succeed once all replicas have them. Raises `KafkaUnavailable`."""
-        client = AIOKafkaProducer(
+        client = Producer(
             **self.client_arguments(), acks="all", linger_ms=5, request_timeout_ms=CONNECT_SECONDS * 1000
         )
         try:
@@ -168,26 +183,38 @@ class Cluster:
         finally:
             await client.stop()
 
-    async def create_topics(self) -> None:
-        """Create those of our topics that are missing. Where we may not, go on: others may create them."""
+    async def create_topics(self) -> dict[str, str]:
+        """Create those of our topics that are missing. Returns why not, for each that Kafka refused."""
         async with self.admin() as admin:
-            existing = set(await admin.list_topics())
-            if self.input_topic and self.input_topic not in existing:
-                log.warning("input topic not found: check --topic and our rights", topic=self.input_topic)
-            missing = self.own_topics.keys() - existing
+            if not (missing := await _missing(admin, self.own_topics)):
+                return {}
             description = await admin.describe_cluster()
             brokers = [broker["node_id"] for broker in description["brokers"]]
-            # librdkafka's cluster names no controller. It makes topics on first use.
-            if not missing or description["controller_id"] not in brokers:
-                return
+            if description["controller_id"] not in brokers:
+                # librdkafka's cluster names no controller. It makes a topic only when asked for its metadata.
+                await admin.summon(missing)
+                return {}
             replication = self.replication or min(3, len(brokers))
+            # Without it, acks=all is content with the leader's copy alone.
+            copies = {"min.insync.replicas": str(min(2, replication))}
             topics = [
-                NewTopic(name, self.partitions, replication, topic_configs=self.own_topics[name])
-                for name in sorted(missing)
+                NewTopic(name, self.partitions, replication, topic_configs=self.own_topics[name] | copies)
+                for name in missing
             ]
-            response = await admin.create_topics(topics)
-        for name, code, *_ in response.topic_errors:
-            if code == 0:
-                log.info("topic created", topic=name, partitions=self.partitions, replication=replication)
-            elif code != TopicAlreadyExistsError.errno:
-                log.warning("topic not created", topic=name, error=for_code(code).__name__)
+            refusals = {}
+            for name, code, *_ in (await admin.create_topics(topics)).topic_errors:
+                if code == 0:
+                    log.info("topic created", topic=name, partitions=self.partitions, replication=replication)
+                elif code != TopicAlreadyExistsError.errno:
+                    refusals[name] = for_code(code).__name__
+            # The brokers learn of a new topic a moment after the controller.
+            async with asyncio.timeout(CONNECT_SECONDS):
+                while await _missing(admin, set(missing) - refusals.keys()):  # noqa: ASYNC110
+                    await asyncio.sleep(0.05)
+        return refusals
+
+
+async def _missing(admin: Admin, names: Collection[str]) -> list[str]:
+    """One that we may not see does not count: its name may well be taken."""
+    topics = await admin.describe_topics(sorted(names)) if names else []
+    return [topic["topic"] for topic in topics if topic["error_code"] == UnknownTopicOrPartitionError.errno]

@@ -12,7 +12,8 @@ from aiokafka import AIOKafkaProducer
 from pydantic import ValidationError
 
 from schemas.events import Command, Erase, Message
-from streams.kafka.cluster import Cluster
+from streams.kafka.cluster import Cluster, KafkaUnavailable
+from streams.kafka.topics import Topics
 
 if TYPE_CHECKING:
     from ledger.store.table import Table
@@ -29,11 +30,11 @@ class Publisher:
     def __init__(self, cluster: Cluster, producer: AIOKafkaProducer) -> None:
         self._cluster = cluster
         self._producer = producer
+        self.topics = Topics(cluster)
 
     @classmethod
     @asynccontextmanager
     async def open(cls, cluster: Cluster) -> AsyncIterator["Publisher"]:
-        # Left to the broker, a new topic would get its defaults: commands would be deleted after a week.
         await cluster.create_topics()
         async with cluster.producer() as producer:
             yield cls(cluster, producer)
@@ -73,8 +74,15 @@ class Publisher:
         """Send keys and values as they are, and return their number once Kafka has them all."""
         sent, rest = 0, iter(records)
         while chunk := list(islice(rest, _CHUNK)):
-            with self._cluster.explaining_errors():
-                await asyncio.gather(*[await self._producer.send(topic, value, key) for key, value in chunk])
+            await self.topics.require(topic)
+            try:
+                with self._cluster.explaining_errors():
+                    await asyncio.gather(
+                        *[await self._producer.send(topic, value, key) for key, value in chunk]
+                    )
+            except KafkaUnavailable:
+                self.topics.doubt(topic)
+                raise
             sent += len(chunk)
         return sent
 

@@ -1,17 +1,14 @@
 """Kafka records, and reading a topic once from outside any consumer group."""
 
-import asyncio
 from bisect import bisect_left
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
-
-from streams.kafka.cluster import CONNECT_SECONDS, Cluster
-
-_BATCH = 500
+from streams.kafka.cluster import Cluster
+from streams.kafka.corruption import CorruptBatch, ordered_skips, resume_at
+from streams.kafka.cursor import Cursor
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -43,51 +40,27 @@ def record_time(seconds: float | None) -> datetime:
 async def scan(
     cluster: Cluster, topic: str, only: Mapping[int, Sequence[int]] | None = None
 ) -> AsyncIterator[list[Record]]:
-    """All that a topic holds now, in batches; or `only` these sorted offsets of each partition."""
-    async with cluster.admin() as admin:
-        if topic not in await admin.list_topics():
-            return
-        [description] = await admin.describe_topics([topic])
-    partitions = [TopicPartition(topic, entry["partition"]) for entry in description["partitions"]]
-    consumer = AIOKafkaConsumer(
-        **cluster.client_arguments(),
-        auto_offset_reset="earliest",
-        fetch_max_wait_ms=50,
-        request_timeout_ms=CONNECT_SECONDS * 1000,
-    )
-    try:
-        with cluster.explaining_errors():
-            await consumer.start()
-            consumer.assign(partitions)
-            starts, ends = (
-                await consumer.beginning_offsets(partitions),
-                await consumer.end_offsets(partitions),
-            )
-            for tp in partitions:
-                wanted = range(ends[tp]) if only is None else only.get(tp.partition, ())
-                async for batch in _scan_partition(consumer, tp, wanted, starts[tp], ends[tp]):
-                    yield batch
-    finally:
-        await consumer.stop()
+    """All that a topic holds now, in batches; or `only` these sorted offsets of each partition.
+
+    Raises `KafkaUnavailable`, which is a `CorruptBatch` at one that nobody has ordered skipped.
+    """
+    async with Cursor.open(cluster, topic) as cursor:
+        for partition, extent in cursor.extents.items():
+            wanted, position = extent if only is None else only.get(partition, ()), extent.start
+            while (start := _first(wanted, position)) in extent:
+                found, position = await cursor.read(partition, start)
+                if position == start:
+                    position = resume_at(await ordered_skips(cluster), topic, partition, start)
+                if position == start:
+                    raise CorruptBatch(topic, partition, start)
+                yield [
+                    Record(topic, partition, r.offset, record_time(r.timestamp / 1000), r.key, r.value)
+                    for r in found
+                    if _first(wanted, r.offset) == r.offset
+                ]
 
 
-async def _scan_partition(
-    consumer: AIOKafkaConsumer, tp: TopicPartition, wanted: Sequence[int], position: int, end: int
-) -> AsyncIterator[list[Record]]:
-    def first_wanted(offset: int) -> int:
-        index = bisect_left(wanted, offset)
-        return wanted[index] if index < len(wanted) else -1
-
-    while 0 <= (start := first_wanted(position)) < end:
-        if start != await consumer.position(tp):
-            consumer.seek(tp, start)
-        found = []
-        async with asyncio.timeout(3 * CONNECT_SECONDS):
-            # The position also moves without a record, over a transaction's marker.
-            while (position := await consumer.position(tp)) == start:
-                found = (await consumer.getmany(tp, timeout_ms=500, max_records=_BATCH)).get(tp, [])
-        yield [
-            Record(tp.topic, tp.partition, r.offset, record_time(r.timestamp / 1000), r.key, r.value)
-            for r in found
-            if first_wanted(r.offset) == r.offset
-        ]
+def _first(wanted: Sequence[int], offset: int) -> int:
+    """The first wanted offset from this one on, or -1."""
+    index = bisect_left(wanted, offset)
+    return wanted[index] if index < len(wanted) else -1

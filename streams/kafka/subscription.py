@@ -2,18 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from time import monotonic
 from typing import Any, Protocol
 
 import faust
-from aiokafka.errors import KafkaError
-from faust.types import TP, ChannelT, EventT, Message, StreamT
+from faust.types import ChannelT, EventT, StreamT
 
 from streams.agents.retries import Retries, pauses
-from streams.kafka.cluster import CONNECT_SECONDS, Cluster
+from streams.kafka.cluster import CONNECT_SECONDS, Cluster, KafkaUnavailable
+from streams.kafka.corruption import CorruptBatch, ordered_skips, resume_at
+from streams.kafka.internals import Broken, Fetched, Seam
+from streams.kafka.progress import Progress
 from streams.kafka.records import Record, record_time
+from streams.kafka.topics import Topics
 from streams.telemetry import metrics
 from streams.telemetry.health import Health
 from streams.telemetry.logs import logger
@@ -22,8 +25,9 @@ log = logger(__name__)
 
 _WATCH_SECONDS = 0.25
 _PROBE_SECONDS = 5.0
+_UNHALT_SECONDS = 3.0
 _STUCK_SECONDS = 90.0
-_LINGER_SECONDS = 0.05
+_LINGER_SECONDS = 0.02
 
 
 class Agent(Protocol):
@@ -38,10 +42,6 @@ class Agent(Protocol):
 
         The rest are committed with the next ones that are. `waiting` says whether more records have come.
         """
-
-
-class _Restart(Exception):
-    """The Faust app has crashed or is stuck. A new one resumes from the committed offsets."""
 
 
 class _App(faust.App):
@@ -63,10 +63,8 @@ class Subscription:
         self._health = health
         self._session_timeout = session_timeout
         self._retry = Retries(health, agent.name)
-        self._app: faust.App | None = None
-        self._handled: dict[TP, int] = {}
-        self._lagging: set[TP] = set()
-        self._owed: dict[TP, set[int]] = {}
+        self._running: tuple[faust.App, Seam] | None = None
+        self._progress = Progress()
         self._handling = False
         self._batches = 0
         self._mark(joined=False)
@@ -76,33 +74,34 @@ class Subscription:
         waits = pauses(1.0, 10.0)
         while True:
             # Faust does not survive a start without its broker.
-            await self._retry(self._reach_kafka)
+            await self._retry(lambda: Topics(self._cluster).require(*self._agent.topics))
+            started = monotonic()
             try:
                 await self._run_app()
-            except _Restart as restart:
+            except Broken as cause:
                 metrics.KAFKA_ERRORS.inc()
-                log.warning("consumer restarting", agent=self._agent.name, cause=str(restart))
+                log.warning("consumer restarting", agent=self._agent.name, cause=str(cause))
+            if monotonic() - started > _STUCK_SECONDS:
+                waits = pauses(1.0, 10.0)
             await asyncio.sleep(next(waits))
 
     async def caught_up(self) -> bool:
         """Whether the agent has handled all that its partitions hold now."""
-        return (
-            self._app is not None and _flowing(self._app) and not any((await self._lag(self._app)).values())
-        )
-
-    async def _reach_kafka(self) -> None:
-        async with self._cluster.admin():
-            pass
+        with suppress(Broken):
+            if self._running and _flowing(self._running[0]):
+                extents = await self._running[1].extents()
+                return not any(self._progress.lag(extents).values())
+        return False
 
     async def _run_app(self) -> None:
-        app = self._app = self._new_app()
-        self._handled, self._owed = {}, {}
-        self._watch_fetches(app)
+        app = self._new_app()
+        seam = Seam(app, self._consumer_arguments(), self._on_fetch)
+        self._running, self._progress = (app, seam), Progress()
         failure: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
         async def agent(stream: StreamT[bytes]) -> None:
             try:
-                await self._consume(app, stream.channel)  # type: ignore[arg-type]
+                await self._consume(app, seam, stream.channel)  # type: ignore[arg-type]
             except Exception as error:
                 # Let out, it would make Faust restart the agent, which would go on behind the failed batch.
                 failure.set_result(error)
@@ -113,25 +112,28 @@ class Subscription:
         app.agent(app.topic(*self._agent.topics, acks=False), name=self._agent.name)(agent)
         app.on_partitions_assigned.connect(self._on_assigned)
         starting = asyncio.create_task(app.start())
-        probing = asyncio.create_task(self._probe(app))
+        watchers = [asyncio.create_task(self._probe(app, seam)), asyncio.create_task(self._unhalt(seam))]
         try:
             while not failure.done():
-                self._check(app, starting, probing)
+                self._check(app, starting, *watchers)
                 await asyncio.wait([failure], timeout=_WATCH_SECONDS)
             raise failure.result()
         finally:
-            self._app = None
+            self._running = None
             self._mark(joined=False)
-            self._report_lag({})
-            probing.cancel()
-            await app.stop()
-            starting.cancel()
-            await asyncio.gather(starting, probing, return_exceptions=True)
+            for watcher in watchers:
+                watcher.cancel()
+            try:
+                await app.stop()
+            finally:
+                self._progress.close()
+                starting.cancel()
+                await asyncio.gather(starting, *watchers, return_exceptions=True)
 
     def _new_app(self) -> faust.App:
         return _App(
             self._cluster.group(self._agent.name),
-            **self._cluster.faust_arguments(),
+            broker=[f"kafka://{server}" for server in self._cluster.servers],
             loop=asyncio.get_running_loop(),
             # Faust lets variables such as Celery's BROKER_URL override its arguments.
             env={},
@@ -144,45 +146,45 @@ class Subscription:
             table_standby_replicas=0,
             stream_wait_empty=False,
             stream_buffer_maxsize=max(4096, 4 * self._agent.batch_size),
-            broker_max_poll_records=1000,
-            broker_session_timeout=self._session_timeout,
-            broker_heartbeat_interval=min(1.0, self._session_timeout / 4),
-            broker_rebalance_timeout=self._session_timeout + 5,
-            broker_request_timeout=self._session_timeout + 15,
-            # While Redis is down we stop polling, and any other member would fare no better.
-            broker_max_poll_interval=7 * 24 * 3600.0,
         )
 
-    def _watch_fetches(self, app: faust.App) -> None:
-        """Note each offset that Kafka hands to Faust, so that nothing is committed past one that it loses.
+    def _consumer_arguments(self) -> dict[str, Any]:
+        session = round(self._session_timeout * 1000)
+        return self._cluster.client_arguments() | {
+            "group_id": self._cluster.group(self._agent.name),
+            "max_poll_records": 1000,
+            # A partition that has just had records is left out of the fetch under way, and waits this long.
+            "fetch_max_wait_ms": 200,
+            # So soon a topic that was made anew, or given more partitions, is read.
+            "metadata_max_age_ms": 5_000,
+            "session_timeout_ms": session,
+            "heartbeat_interval_ms": min(1000, session // 4),
+            "rebalance_timeout_ms": session + 5_000,
+            "request_timeout_ms": session + 15_000,
+            # While Redis is down we stop polling, and any other member would fare no better.
+            "max_poll_interval_ms": 7 * 24 * 3600 * 1000,
+        }
 
-        Faust drops what it has fetched around a rebalance, and counts on seeking back. When one rebalance
-        follows another at once, the seek can come too early. Offsets alone would not show the hole:
-        compaction and transactions leave gaps too.
-        """
-        consumer: Any = app.consumer
-        fetch = consumer._getmany
-
-        async def getmany(**options: Any) -> Any:
-            fetched = await fetch(**options)
-            for tp, records in fetched.items():
-                start = self._handled.get(tp, 0)
-                self._owed.setdefault(tp, set()).update(r.offset for r in records if r.offset >= start)
-            return fetched
-
-        consumer._getmany = getmany
+    def _on_fetch(self, fetched: Fetched) -> None:
+        for tp, offset in fetched.rewound.items():
+            metrics.REWINDS.inc()
+            log.warning("offsets went backwards, reading again", **tp._asdict(), offset=offset)
+        for tp, offset in fetched.corrupt.items() - self._progress.corrupt.items():
+            advice = str(CorruptBatch(tp.topic, tp.partition, offset))
+            log.error("corrupt batch, partition halted", **tp._asdict(), offset=offset, advice=advice)
+        self._progress.fetched(fetched)
 
     async def _on_assigned(self, *arguments: Any, **_: Any) -> None:
         _app, assigned = arguments
-        self._handled = {}
-        self._owed = {tp: offsets for tp, offsets in self._owed.items() if tp in assigned}
+        self._progress.assigned(assigned)
         metrics.REBALANCES.labels(self._agent.name).inc()
         partitions = sorted(f"{tp.topic}:{tp.partition}" for tp in assigned)
         log.info("partitions assigned", agent=self._agent.name, partitions=partitions)
 
-    async def _consume(self, app: faust.App, channel: ChannelT[bytes]) -> None:
+    async def _consume(self, app: faust.App, seam: Seam, channel: ChannelT[bytes]) -> None:
         """The order of a commit. A crash before the last step delivers the batch again, which is harmless."""
-        _deliver_directly(app, channel)
+        seam.deliver_directly(channel)
+        progress = self._progress
         while True:
             events = await self._next_batch(channel)
             # A rebalance empties the queue. What was fetched before it may have holes, and will come again.
@@ -190,10 +192,7 @@ class Subscription:
             messages = [event.message for event in events if event.message.generation_id == generation]
             if not messages or not app.flow_control.is_active():
                 continue
-            for message in messages:
-                self._owed.get(message.tp, set()).discard(message.offset)
-            if any(min(self._owed.get(tp) or [end]) < end for tp, end in _after(messages).items()):
-                raise _Restart("records were skipped")
+            progress.take(messages)
             records = [
                 Record(m.topic, m.partition, m.offset, record_time(m.timestamp), m.key, m.value)
                 for m in messages
@@ -204,14 +203,9 @@ class Subscription:
             finally:
                 self._handling = False
                 self._batches += 1
+            offsets = progress.finish(messages, finished)
             if generation == app.consumer_generation_id:
-                offsets = self._handled | _after(messages[:finished])
-                self._handled |= _after(messages)
-                for message in messages:
-                    # A seek may have fetched it again meanwhile, and Faust drops that copy.
-                    self._owed.get(message.tp, set()).discard(message.offset)
-                if finished:
-                    await _commit(app, offsets)
+                await seam.commit(offsets)
 
     async def _next_batch(self, channel: ChannelT[bytes]) -> list[EventT[bytes]]:
         events = [await channel.get()]
@@ -224,97 +218,58 @@ class Subscription:
     def _check(self, app: faust.App, *tasks: asyncio.Task[None]) -> None:
         errors = [app.crash_reason, *(task.exception() for task in tasks if task.done())]
         if error := next(filter(None, errors), None):
-            raise _Restart(str(error) if isinstance(error, _Restart) else type(error).__name__)
+            raise Broken(str(error) if isinstance(error, Broken) else type(error).__name__)
         self._mark(joined=_flowing(app))
         if not self._handling:
             self._health.beat(self._agent.name)
 
-    async def _probe(self, app: faust.App) -> None:
+    async def _probe(self, app: faust.App, seam: Seam) -> None:
         """Measure lag, and find the ways in which Faust stays alive without consuming."""
-        fine_at = monotonic()
+        fine_at, missing = monotonic(), set[str]()
         while True:
-            batches, owing = self._batches, _flowing(app) and any(self._owed.values())
+            batches, owing = self._batches, _flowing(app) and self._progress.owing
             rebalances = app.rebalancing_count
             await asyncio.sleep(_PROBE_SECONDS)
             idle = batches == self._batches and not self._handling
             if idle and owing and rebalances == app.rebalancing_count:
-                raise _Restart("records were skipped")
+                raise Broken("records were skipped")
             lag, reachable = None, False
             with suppress(TimeoutError):
                 async with asyncio.timeout(CONNECT_SECONDS):
-                    await _raise_coordinator_error(app)
-                    with suppress(KafkaError):
-                        lag = await self._lag(app, idle=idle) if _flowing(app) else None
+                    await seam.verify()
+                    # Twice in a row, so that whoever makes a topic anew is not forestalled by us.
+                    if gone := missing & (missing := await seam.missing()):
+                        raise Broken(f"topic {min(gone)} is gone")
+                    with suppress(Broken):
+                        lag = self._progress.lag(await seam.extents()) if _flowing(app) else None
                         reachable = True
             self._health.mark(f"broker ({self._agent.name})", ready=reachable)
             if not reachable:
                 metrics.KAFKA_ERRORS.inc()
             if lag is not None:
-                self._report_lag(lag)
-            if not idle or (lag is not None and not any(lag.values())):
+                self._progress.report(lag)
+            if not idle or (lag is not None and not any(map(lag.get, lag.keys() - self._progress.corrupt))):
                 fine_at = monotonic()
             elif monotonic() - fine_at > _STUCK_SECONDS:
-                raise _Restart("no progress")
+                raise Broken("no progress")
 
-    async def _lag(self, app: faust.App, *, idle: bool = False) -> dict[TP, int]:
-        consumer = app.consumer
-        if not (assigned := consumer.assignment()):
-            return {}
-        starts, ends = await consumer.earliest_offsets(*assigned), await consumer.highwaters(*assigned)
-        done = consumer._committed_offset | self._handled  # type: ignore[attr-defined]
-        if idle:
-            # A transaction's marker takes an offset and never reaches the agent, but it is no lag.
-            done = {tp: await consumer.position(tp) for tp in assigned}
-        return {tp: max(0, ends[tp] - max(starts[tp], done.get(tp) or 0)) for tp in assigned}
-
-    def _report_lag(self, lag: dict[TP, int]) -> None:
-        for tp in self._lagging - lag.keys():
-            metrics.CONSUMER_LAG.remove(tp.topic, tp.partition)
-        for tp, records in lag.items():
-            metrics.CONSUMER_LAG.labels(tp.topic, tp.partition).set(records)
-        self._lagging = set(lag)
+    async def _unhalt(self, seam: Seam) -> None:
+        """Skip a corrupt batch once on-call says so. Until then retry: a new leader may have it whole."""
+        while True:
+            await asyncio.sleep(_UNHALT_SECONDS)
+            if not (corrupt := self._progress.corrupt):
+                continue
+            skips = []
+            with suppress(KafkaUnavailable):
+                skips = await ordered_skips(self._cluster)
+            offsets = {tp: resume_at(skips, *tp, offset) for tp, offset in corrupt.items()}
+            for tp, offset in offsets.items() - corrupt.items():
+                log.warning("corrupt batch skipped", **tp._asdict(), offset=corrupt[tp], resume=offset)
+            await seam.retry(corrupt, offsets)
 
     def _mark(self, *, joined: bool) -> None:
         self._health.mark(f"group ({self._agent.name})", ready=joined)
 
 
-async def _commit(app: faust.App, offsets: dict[TP, int]) -> None:
-    """Refused if the group has moved on. The partitions' next owner then repeats the batch."""
-    try:
-        await app.consumer._commit(offsets)  # type: ignore[attr-defined]
-    except Exception as error:
-        # An earlier commit may have crashed Faust's consumer thread, whose loop is then closed.
-        raise _Restart(type(error).__name__) from error
-
-
 def _flowing(app: faust.App) -> bool:
     return app.flow_control.is_active() and app.rebalancing_count > 0 and not app.rebalancing
-
-
-def _deliver_directly(app: faust.App, channel: ChannelT[bytes]) -> None:
-    """Faust starts four tasks for each record, in case its delivery blocks and a rebalance must end it.
-
-    That costs more than decoding and storing the record. Only a full or suspended queue blocks.
-    """
-    consumer: Any = app.consumer
-    race = consumer.wait_first
-
-    async def wait_first(*waits: Any, **options: Any) -> Any:
-        if len(waits) != 2 or channel.queue.full() or not app.flow_control.is_active():
-            return await race(*waits, **options)
-        delivery, suspension = waits
-        suspension.close()
-        return await delivery
-
-    consumer.wait_first = wait_first
-
-
-def _after(messages: Iterable[Message]) -> dict[TP, int]:
-    return {message.tp: message.offset + 1 for message in messages}
-
-
-async def _raise_coordinator_error(app: faust.App) -> None:
-    """After an error such as a refused group, aiokafka waits for a poll to raise it. Faust never polls."""
-    thread = app.consumer._thread  # type: ignore[attr-defined]
-    if thread._consumer is not None and thread._consumer._coordinator is not None:
-        await thread.call_thread(thread._consumer._coordinator.check_errors)

@@ -165,6 +165,18 @@ KAFKA_ERRORS = _declare(Counter, "kafka_errors_total", "Kafka calls that failed,
 REGISTRY_ERRORS = _declare(
     Counter, "registry_errors_total", "Schema registry calls that failed, and were tried again."
 )
+CORRUPT_BATCH = _declare(
+    Gauge,
+    "corrupt_batch_offset",
+    "The offset of the corrupt batch at which a partition has halted. Absent for any other partition.",
+    "topic",
+    "partition",
+)
+REWINDS = _declare(
+    Counter,
+    "offset_rewinds_total",
+    "Partitions found to end before the group's offset, and so read again from their start.",
+)
 REBALANCES = _declare(
     Counter,
     "rebalances_total",

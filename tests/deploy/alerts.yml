@@ -219,6 +219,28 @@ tests:
         eval_time: 8m
         exp_samples: [{value: 1}]
 
+  - name: one partition stays corrupt, at offset 0 too, and another is whole on its next leader
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_corrupt_batch_offset{job="shopper-ledger", instance="a", topic="search.messages", partition="3"}', values: 0+0x10}
+      - {series: 'shopper_ledger_corrupt_batch_offset{job="shopper-ledger", instance="a", topic="search.messages", partition="4"}', values: _ _ 1207 stale}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerCorruptBatch", alertstate="firing"}) or vector(0)
+        eval_time: 4m
+        exp_samples: [{value: 1}]
+
+  - name: offsets go backwards once
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_offset_rewinds_total{job="shopper-ledger", instance="a"}', values: 0 0 0 0 1+0x70}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerOffsetsRewound", alertstate="firing"}) or vector(0)
+        eval_time: 6m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="LedgerOffsetsRewound", alertstate="firing"}) or vector(0)
+        eval_time: 70m
+        exp_samples: [{value: 0}]
+
   - name: one window worker of two is stuck
     interval: 1m
     input_series:

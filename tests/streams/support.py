@@ -6,13 +6,16 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from time import monotonic
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
+from aiokafka.admin import NewTopic
 from aiokafka.consumer.group_coordinator import GroupCoordinator
+from click.testing import CliRunner
 
 from extractors.extractor import Extractor
 from ledger.core.policy import Policy
 from schemas.events import Message
 from shopper_ledger.build import build
+from shopper_ledger.cli import main
 from streams.kafka.cluster import Cluster
 from streams.kafka.records import scan
 from streams.telemetry.metrics import REGISTRY
@@ -26,7 +29,7 @@ def new_cluster(brokers):
 
 def suit_the_mock_broker(patch):
     """Work around librdkafka's cluster. `patch` is `setattr`, or pytest's."""
-    assign, construct = GroupCoordinator._perform_assignment, AIOKafkaConsumer.__init__
+    assign = GroupCoordinator._perform_assignment
 
     async def late_assignment(self, response):
         # It refuses a follower's SyncGroup that comes after the leader's.
@@ -34,12 +37,7 @@ def suit_the_mock_broker(patch):
             await asyncio.sleep(0.5)
         return await assign(self, response)
 
-    def short_fetches(self, *topics, **options):
-        # It sits out a fetch's whole wait, also when a record arrives meanwhile.
-        construct(self, *topics, **options | {"fetch_max_wait_ms": 100})
-
     patch(GroupCoordinator, "_perform_assignment", late_assignment)
-    patch(AIOKafkaConsumer, "__init__", short_fetches)
 
 
 def ago(**period):
@@ -63,6 +61,23 @@ async def until(condition, seconds=PATIENCE):
 
 def metric(name, **labels):
     return REGISTRY.get_sample_value(f"shopper_ledger_{name}", labels) or 0
+
+
+async def create_topic(cluster, name, config=None, partitions=1):
+    """As a shop would make it: with the broker's defaults, but for `config`."""
+    async with cluster.admin() as admin:
+        description = await admin.describe_cluster()
+        if description["controller_id"] not in [broker["node_id"] for broker in description["brokers"]]:
+            await admin.summon([name])
+            return
+        response = await admin.create_topics([NewTopic(name, partitions, 1, topic_configs=config)])
+    assert [code for _, code, *_ in response.topic_errors] == [0]
+    await until(lambda: exists(cluster, name))
+
+
+async def exists(cluster, name):
+    async with cluster.admin() as admin:
+        return name in await admin.list_topics()
 
 
 async def records(cluster, topic):
@@ -93,6 +108,29 @@ async def redis_dump(redis):
 def comparable(profile):
     """All of a profile but the time of its last reading."""
     return profile.model_dump(mode="json", exclude={"stats": {"last_run_at"}})
+
+
+async def stored(table, events):
+    """The shoppers of these events for whom Redis holds a message."""
+    return {
+        each.shopper_id for each in events if (await table.explain(each.shopper_id, ago(seconds=0))).messages
+    }
+
+
+async def all_stored(table, events):
+    async def check():
+        return await stored(table, events) == {event.shopper_id for event in events}
+
+    await until(check)
+
+
+async def shopper_ledger(*arguments):
+    """Run a command in this process, beside the test's event loop."""
+    return await asyncio.to_thread(CliRunner().invoke, main, [str(each) for each in arguments])
+
+
+def flags(cluster):
+    return ["--kafka", cluster.brokers, "--topic-prefix", cluster.topic_prefix]
 
 
 def fault_free(events, reader):

@@ -1,9 +1,6 @@
 import ssl
-from contextlib import asynccontextmanager
-from types import SimpleNamespace
 
 import pytest
-from faust.transport.drivers.aiokafka import credentials_to_aiokafka_auth
 
 from schemas.events import EVENT, Erase, Pause, Resume
 from shopper_ledger.embedded import free_port
@@ -32,41 +29,11 @@ async def test_unreachable_kafka_is_named_without_the_password():
         ),
     ],
 )
-def test_faust_and_the_plain_clients_log_in_alike(settings, protocol):
-    cluster = Cluster("a:1, b:2", **settings)
-    plain = cluster.client_arguments()
-    faust = dict(credentials_to_aiokafka_auth(cluster.faust_arguments()["broker_credentials"]))
-    for context in (plain.pop("ssl_context"), faust.pop("ssl_context", None)):
-        assert (context and context.verify_mode) == (ssl.CERT_REQUIRED if "SSL" in protocol else None)
-    assert faust["security_protocol"] == protocol
-    assert plain == faust | {"bootstrap_servers": ["a:1", "b:2"], "client_id": "shopper-ledger"}
-
-
-async def test_only_our_missing_topics_are_created_and_a_refusal_is_survived(monkeypatch, caplog):
-    # librdkafka's cluster cannot create topics on request, so the admin client is a stand-in.
-    created = []
-
-    class Admin:
-        async def list_topics(self):
-            return ["shop.events", "sessions.ready"]
-
-        async def describe_cluster(self):
-            return {"brokers": [{"node_id": 1}, {"node_id": 2}], "controller_id": 2}
-
-        async def create_topics(self, topics):
-            created.extend(topics)
-            return SimpleNamespace(topic_errors=[(topic.name, 29, "") for topic in topics])
-
-    @asynccontextmanager
-    async def admin(self):
-        yield Admin()
-
-    monkeypatch.setattr(Cluster, "admin", admin)
-    await Cluster("a:1", input_topic="shop.events").create_topics()
-    commands, letters = created
-    assert (commands.name, commands.topic_configs) == ("ledger.commands", {"cleanup.policy": "compact"})
-    assert (letters.topic_configs["retention.ms"], letters.replication_factor) == ("604800000", 2)
-    assert {record.error for record in caplog.records} == {"TopicAuthorizationFailedError"}
+def test_tls_always_checks_the_brokers_certificate(settings, protocol):
+    arguments = Cluster("a:1, b:2", **settings).client_arguments()
+    context = arguments["ssl_context"]
+    assert (context and context.verify_mode) == (ssl.CERT_REQUIRED if "SSL" in protocol else None)
+    assert (arguments["security_protocol"], arguments["bootstrap_servers"]) == (protocol, ["a:1", "b:2"])
 
 
 async def test_events_are_keyed_by_shopper(cluster, publisher):

@@ -7,11 +7,13 @@ from dataclasses import replace
 
 import confluent_kafka
 import pytest
-from faust.transport.consumer import Consumer, ThreadDelegateConsumer
+from aiokafka.errors import GroupAuthorizationFailedError
+from faust.transport.consumer import Consumer
 
 from schemas.events import Erase
 from streams.agents.window import OnlyDeadLetters
 from streams.app import Options, running
+from streams.kafka import internals, subscription
 from tests.scripted import ScriptedReader
 from tests.streams.support import ago, committed, metric, records, redis_dump, search, until
 
@@ -93,6 +95,7 @@ async def test_record_that_faust_loses_is_fetched_again(cluster, quick_table, pu
                 yield tp, message
 
     monkeypatch.setattr(Consumer, "getmany", losing)
+    monkeypatch.setattr(subscription, "_PROBE_SECONDS", 0.5)
     await publisher.publish(search("u1", "lamp", f"s{number}") for number in range(3))
     async with running(cluster, quick_table, None, Options("window", session_timeout=6)):
 
@@ -104,17 +107,16 @@ async def test_record_that_faust_loses_is_fetched_again(cluster, quick_table, pu
     assert (await quick_table.backlog.status(ago(seconds=0))).unread_sessions == 3
 
 
-async def test_commit_to_a_dead_consumer_thread_replaces_the_consumer(
-    cluster, quick_table, publisher, monkeypatch
-):
-    commit, errors = ThreadDelegateConsumer._commit, [RuntimeError("Event loop is closed")]
+@pytest.mark.parametrize("call", ["commit", "fetched"])
+async def test_consumer_that_raises_is_replaced(cluster, quick_table, publisher, monkeypatch, call):
+    original, errors = getattr(internals._Member, call), [GroupAuthorizationFailedError()]
 
-    async def dying(self, offsets):
-        if errors:
+    async def failing(self, records):
+        if errors and records:
             raise errors.pop()
-        return await commit(self, offsets)
+        return await original(self, records)
 
-    monkeypatch.setattr(ThreadDelegateConsumer, "_commit", dying)
+    monkeypatch.setattr(internals._Member, call, failing)
     await publisher.publish([search("u1", "lamp")])
     async with running(cluster, quick_table, None, Options("window", session_timeout=6)):
 

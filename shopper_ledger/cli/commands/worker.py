@@ -95,7 +95,8 @@ async def work(
     from ledger.store.table import Table
     from streams.agents.isolation import IsolatedReader
     from streams.agents.window import OnlyDeadLetters
-    from streams.app import Options, running
+    from streams.app import Options, running, topics_of
+    from streams.kafka.topics import Topics
     from streams.telemetry import logs
     from streams.telemetry.health import Health, serving
 
@@ -133,8 +134,7 @@ async def work(
             async with redis.client() as client:
                 # A wrong address should not take a model's download to show.
                 await client.ping()
-                async with cluster.admin():
-                    pass
+                await Topics(cluster).require(*topics_of(cluster, settings.role))
                 if reader:
                     await asyncio.to_thread(reader.load)
                 table = Table(client, policy.policy(), Timing(quiet=settings.quiet_seconds))

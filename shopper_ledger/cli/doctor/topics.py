@@ -6,16 +6,15 @@ from typing import Any
 
 import click
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-from aiokafka.errors import KafkaError, for_code
+from aiokafka.errors import KafkaError
 
 from shopper_ledger.cli.doctor.finding import Finding, failed, mend_for, ok, unchecked, warning
 from shopper_ledger.cli.settings import KafkaSettings
 from shopper_ledger.terminal import count
 from streams.kafka.cluster import CONNECT_SECONDS, Cluster, KafkaUnavailable
+from streams.kafka.topics import FOR_EVER, Config, alter_command, config_of, create_command, listed, loses
 
 _DAY = 86_400_000
-_FOR_EVER = -1
 
 
 async def check_kafka(settings: KafkaSettings) -> list[Finding]:
@@ -23,13 +22,12 @@ async def check_kafka(settings: KafkaSettings) -> list[Finding]:
         cluster = settings.cluster()
         async with cluster.admin() as admin:
             brokers = len((await admin.describe_cluster())["brokers"])
-            # All of them: asking for a topic by name can create it, with the broker's defaults.
             existing = {topic["topic"]: topic["partitions"] for topic in await admin.describe_topics()}
             findings = [ok("kafka", f"It answers at {cluster.brokers}, with {count(brokers, 'broker')}.")]
             for name in dict.fromkeys([cluster.messages_topic, *cluster.own_topics]):
                 if name in existing:
                     findings.append(judge_partitions(name, existing[name], brokers))
-                    findings.append(await _retention(admin, cluster, name))
+                    findings += await _settings(admin, cluster, name, existing[name])
                 else:
                     findings.append(_missing(cluster, name))
             return findings
@@ -44,8 +42,9 @@ def _missing(cluster: Cluster, name: str) -> Finding:
     check, found = f"topic {name}", "It does not exist, or this user may not see it."
     if name not in cluster.own_topics:
         return failed(check, found, "Check --topic and this user's rights. We never create a shop's topic.")
-    wanted = _listed(cluster.own_topics[name])
-    return warning(check, found, f"A worker creates it, if it may. Otherwise create it with {wanted}.")
+    return warning(
+        check, found, f"A worker creates it, if it may. Otherwise: {create_command(cluster, name)}"
+    )
 
 
 def judge_partitions(name: str, partitions: list[Mapping[str, Any]], brokers: int) -> Finding:
@@ -59,44 +58,61 @@ def judge_partitions(name: str, partitions: list[Mapping[str, Any]], brokers: in
     return ok(check, found)
 
 
-async def _retention(admin: AIOKafkaAdminClient, cluster: Cluster, name: str) -> Finding:
+async def _settings(
+    admin: AIOKafkaAdminClient, cluster: Cluster, name: str, partitions: list[Mapping[str, Any]]
+) -> list[Finding]:
     try:
-        asking = admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name)])
-        [response] = await asyncio.wait_for(asking, CONNECT_SECONDS)
-        [(code, _message, _kind, _name, entries)] = response.resources
-        if code:
-            raise for_code(code)
+        config = await asyncio.wait_for(config_of(admin, name), CONNECT_SECONDS)
     except (KafkaError, TimeoutError) as error:
-        wanted = _listed(cluster.own_topics.get(name, {"cleanup.policy": "delete"}))
-        return unchecked(
-            f"retention of {name}",
-            f"The broker did not give its settings ({type(error).__name__}).",
-            f"Allow this user DescribeConfigs, or see for yourself that it has {wanted}.",
-        )
-    return judge_retention(cluster, name, {key: value for key, value, *_ in entries})
+        wanted = listed(cluster.own_topics.get(name, {"cleanup.policy": "delete"}))
+        found = f"The broker did not give its settings ({type(error).__name__})."
+        mend = f"Allow this user DescribeConfigs, or see for yourself that it has {wanted}."
+        return [unchecked(f"retention of {name}", found, mend)]
+    findings = [judge_retention(cluster, name, config)]
+    if any(len(partition["replicas"]) > 1 for partition in partitions):
+        findings.append(judge_copies(name, config, partitions))
+    if name == cluster.messages_topic and name in cluster.own_topics:
+        findings.append(_clock(name, config))
+    return findings
 
 
-def judge_retention(cluster: Cluster, name: str, config: Mapping[str, str | None]) -> Finding:
+def judge_copies(name: str, config: Config, partitions: list[Mapping[str, Any]]) -> Finding:
+    check, needed = f"durability of {name}", int(config.get("min.insync.replicas") or 1)
+    if needed < 2:
+        mend = alter_command(name, {"min.insync.replicas": "2"})
+        return warning(check, "A write counts as done with one copy, and is lost with that broker.", mend)
+    if any(len(partition["isr"]) < needed for partition in partitions):
+        found = f"A write needs {needed} copies, and a partition has fewer in sync."
+        return failed(check, found, "Bring back the brokers that hold it.")
+    return ok(check, f"A write needs {needed} copies.")
+
+
+def _clock(name: str, config: Config) -> Finding:
+    check, stamped = f"timestamps of {name}", {"message.timestamp.type": "LogAppendTime"}
+    if stamped.items() <= config.items():
+        return ok(check, "The broker dates each record.")
+    found = "Producers date the records, so one with a fast clock can date a search after an erase."
+    return warning(check, found, alter_command(name, stamped))
+
+
+def judge_retention(cluster: Cluster, name: str, config: Config) -> Finding:
     check, wanted = f"retention of {name}", cluster.own_topics.get(name)
     policy, retention = config.get("cleanup.policy"), config.get("retention.ms")
     if not policy or not retention:
         return unchecked(check, "The broker left out cleanup.policy or retention.ms.", "Ask its provider.")
-    kept, capped = int(retention), int(config.get("retention.bytes") or _FOR_EVER) != _FOR_EVER
+    kept, capped = int(retention), int(config.get("retention.bytes") or FOR_EVER) != FOR_EVER
     mend = (
-        "kafka-configs.sh --bootstrap-server BROKER --alter --entity-type topics "
-        f"--entity-name {name} --add-config {_listed(wanted)}"
+        alter_command(name, wanted)
         if wanted
         else "It is the shop's own topic: ask its owner for cleanup.policy=delete and a week's retention."
     )
+    if loss := loses(cluster, name, config):
+        return failed(check, loss, mend)
     if name == cluster.commands_topic:
-        if "delete" in policy and (kept != _FOR_EVER or capped):
-            return failed(check, "Old commands are deleted, so a restored Redis could undo an erase.", mend)
         return ok(check, "Commands are kept for ever" + (", compacted." if "compact" in policy else "."))
 
     is_input = name == cluster.messages_topic
-    if is_input and "compact" in policy:
-        return failed(check, "It is compacted, so a search can replace an earlier one with its key.", mend)
-    for_ever = kept == _FOR_EVER or "delete" not in policy
+    for_ever = kept == FOR_EVER or "delete" not in policy
     found = f"Records are kept {'for ever' if for_ever else f'for {kept / _DAY:.3g} days'}"
     if is_input and not for_ever and kept < _DAY:
         return warning(check, f"{found}: a longer outage, or an older backup, loses searches.", mend)
@@ -105,7 +121,3 @@ def judge_retention(cluster: Cluster, name: str, config: Mapping[str, str | None
     if wanted and is_input and int(config.get("segment.ms") or 0) > _DAY:
         return warning(check, f"{found}, but segment.ms lets their text outlive that by over a day.", mend)
     return ok(check, f"{found}{', or less once retention.bytes is reached' if capped else ''}.")
-
-
-def _listed(config: Mapping[str, str]) -> str:
-    return ",".join(f"{key}={value}" for key, value in config.items())

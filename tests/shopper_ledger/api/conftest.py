@@ -17,7 +17,7 @@ from tests.scripted import ScriptedReader
 
 @pytest.fixture
 def cluster(kafka):
-    return Cluster(kafka, topic_prefix=f"{uuid4().hex}.")
+    return Cluster(kafka, topic_prefix=f"{uuid4().hex}.", partitions=2)
 
 
 @pytest.fixture

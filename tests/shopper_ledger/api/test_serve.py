@@ -36,7 +36,9 @@ def test_serve_logs_no_id_text_or_token_and_stops_on_sigterm(redis_url, cluster,
         log = process.stderr.read()
     assert process.returncode == 0
     assert url.startswith("http://127.0.0.1:")
-    requests = [(line["route"], line["status"]) for line in map(json.loads, log.splitlines())]
+    requests = [
+        (line["route"], line["status"]) for line in map(json.loads, log.splitlines()) if "route" in line
+    ]
     assert requests == [
         ("profile", 404),
         (None, 404),

@@ -6,7 +6,6 @@ import uuid
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from aiokafka import AIOKafkaConsumer, TopicPartition
 from click.testing import CliRunner
 from redis.asyncio import Redis
 
@@ -14,6 +13,7 @@ from extractors.extractor import Extractor
 from ledger.store.table import Table
 from shopper_ledger.cli import main
 from streams.kafka.cluster import Cluster
+from streams.kafka.records import scan
 from tests.scripted import ScriptedReader
 
 REPLIES = {
@@ -99,17 +99,12 @@ def services(cli, monkeypatch, redis_url, kafka):
     cluster = Cluster(kafka, topic_prefix=f"{uuid.uuid4().hex[:8]}.")
     monkeypatch.setenv("SHOPPER_LEDGER_REDIS", redis_url)
     monkeypatch.setenv("SHOPPER_LEDGER_KAFKA", kafka)
+    monkeypatch.setenv("SHOPPER_LEDGER_PARTITIONS", "4")
     monkeypatch.setenv("SHOPPER_LEDGER_TOPIC_PREFIX", cluster.topic_prefix)
 
     async def records(name):
         topic = cluster.topic_prefix + name
-        async with cluster.producer() as producer:
-            partitions = [TopicPartition(topic, number) for number in await producer.partitions_for(topic)]
-        async with AIOKafkaConsumer(bootstrap_servers=kafka, fetch_max_wait_ms=20) as consumer:
-            consumer.assign(partitions)
-            await consumer.seek_to_beginning()
-            total = sum((await consumer.end_offsets(partitions)).values())
-            found = [await consumer.getone() for _ in range(total)]
+        found = [record async for batch in scan(cluster, topic) for record in batch]
         return [(record.key, json.loads(record.value)) for record in found]
 
     return lambda name: asyncio.run(records(name))

@@ -4,16 +4,15 @@ import os
 from types import SimpleNamespace
 
 import pytest
-from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.protocol.admin import DescribeConfigsResponse_v2
 from redis import Redis
 
 from extractors.reader import Unreadable
 from shopper_ledger.cli.doctor import model, store, topics
-from shopper_ledger.embedded import redis_server
+from shopper_ledger.embedded import kafka_cluster, redis_server
 from streams.agents.isolation import ModelCrashed
 from streams.kafka.cluster import Cluster
 from tests.scripted import ScriptedReader
+from tests.streams.support import create_topic
 
 DAY = 86_400_000
 KAFKA_DEFAULTS = {"cleanup.policy": "delete", "retention.ms": str(7 * DAY), "segment.ms": str(7 * DAY)}
@@ -36,12 +35,7 @@ def cluster(services, kafka):
     """With all four topics."""
     cluster = Cluster(kafka, topic_prefix=os.environ["SHOPPER_LEDGER_TOPIC_PREFIX"])
 
-    async def create():
-        await cluster.create_topics()
-        async with cluster.producer() as producer:
-            await asyncio.gather(*map(producer.partitions_for, cluster.own_topics))
-
-    asyncio.run(create())
+    asyncio.run(cluster.create_topics())
     return cluster
 
 
@@ -49,20 +43,7 @@ def having(status, findings):
     return {check for check, finding in findings.items() if finding.status == status}
 
 
-def answer_configs(monkeypatch, configs, code=0):
-    """librdkafka's cluster has no DescribeConfigs, so the reply is made here, in Kafka's own encoding."""
-
-    async def describe_configs(_, resources):
-        [name] = [resource.name for resource in resources]
-        entries = [(key, value, False, 1, False, []) for key, value in configs(name).items()]
-        wire = DescribeConfigsResponse_v2(0, [(code, None, 2, name, entries)]).encode()
-        return [DescribeConfigsResponse_v2.decode(wire)]
-
-    monkeypatch.setattr(AIOKafkaAdminClient, "describe_configs", describe_configs)
-
-
-def test_sound_deployment_passes_strictly_and_is_left_unchanged(doctor, cluster, redis_url, monkeypatch):
-    answer_configs(monkeypatch, lambda name: KAFKA_DEFAULTS | cluster.own_topics[name])
+def test_sound_deployment_passes_strictly_and_is_left_unchanged(doctor, cluster, redis_url, apache_kafka):
     passed, findings = doctor("--strict", "--model", "compact")
     assert [finding for finding in findings.values() if finding.status != "ok"] == []
     assert passed
@@ -71,26 +52,32 @@ def test_sound_deployment_passes_strictly_and_is_left_unchanged(doctor, cluster,
         assert redis.dbsize() == 0
 
 
-def test_topics_with_the_brokers_defaults_fail_with_the_command_to_run(cli, cluster, monkeypatch):
-    answer_configs(monkeypatch, lambda name: KAFKA_DEFAULTS)
+def test_topics_with_the_brokers_defaults_fail_with_the_command_to_run(cli, services, apache_kafka):
+    cluster = Cluster(apache_kafka, topic_prefix=os.environ["SHOPPER_LEDGER_TOPIC_PREFIX"])
+    for name in cluster.own_topics:
+        asyncio.run(create_topic(cluster, name))
     result = cli("doctor", "--role", "window")
     assert result.exit_code == 1
-    assert f"--entity-name {cluster.commands_topic} --add-config cleanup.policy=compact\n" in result.stdout
-    assert "1 warning, 1 failed, 0 could not be checked" in result.stdout
+    assert f"--entity-name {cluster.commands_topic} --add-config cleanup.policy=compact" in result.stdout
+    assert f"--entity-name {cluster.messages_topic} --add-config message.timestamp.type=Log" in result.stdout
+    assert "2 warnings, 1 failed, 0 could not be checked" in result.stdout
 
 
-@pytest.mark.parametrize("cause", ["no such request", "no rights"])
-def test_retention_that_cannot_be_read_is_not_called_ok(
-    doctor, cluster, kafka_is_built_in, monkeypatch, cause
-):
-    if cause == "no rights":
-        answer_configs(monkeypatch, lambda name: {}, code=29)
-    elif not kafka_is_built_in:
-        pytest.skip("only librdkafka's cluster lacks the request")
-    passed, findings = doctor("--role", "window")
-    assert passed
-    assert having("unchecked", findings) == {f"retention of {name}" for name in cluster.own_topics}
-    assert not doctor("--role", "window", "--strict")[0]
+def test_retention_that_cannot_be_read_is_not_called_ok(doctor, services, monkeypatch):
+    with kafka_cluster() as built_in:
+        cluster = Cluster(built_in, topic_prefix=os.environ["SHOPPER_LEDGER_TOPIC_PREFIX"])
+        asyncio.run(cluster.create_topics())
+        monkeypatch.setenv("SHOPPER_LEDGER_KAFKA", built_in)
+        passed, findings = doctor("--role", "window")
+        assert passed
+        assert having("unchecked", findings) == {f"retention of {name}" for name in cluster.own_topics}
+        assert not doctor("--role", "window", "--strict")[0]
+
+
+@pytest.mark.parametrize(("needed", "in_sync", "status"), [(1, 3, "warning"), (2, 2, "ok"), (2, 1, "failed")])
+def test_a_replicated_topic_should_need_two_copies_of_a_write(needed, in_sync, status):
+    partitions = [{"isr": [1, 2, 3]}, {"isr": [1, 2, 3][:in_sync]}]
+    assert topics.judge_copies("events", {"min.insync.replicas": str(needed)}, partitions).status == status
 
 
 def test_missing_topic_fails_only_if_it_is_the_shops_own_and_is_not_created(doctor, services):
