@@ -61,12 +61,12 @@ def survey(queries: Sequence[str], recorder: RecordingReader, saved: Path) -> Fi
         for start in range(0, len(queries), BATCH):
             batch = queries[start : start + BATCH]
             new = sorted({render_session([query]) for query in batch} - recorder.readings.keys())
-            events = [Message(shopper_id=str(n), text=query, at=now) for n, query in enumerate(batch)]
+            events = [Message(shopper_id=f"u{n}", text=query, at=now) for n, query in enumerate(batch)]
             histories = build(events, extractor, DEFAULT_POLICY, now).histories
             _save(new, recorder, saved)
             for number, query in enumerate(batch):
                 found = defaultdict(list)
-                for name, words in _found(histories[str(number)].explain(now)):
+                for name, words in _found(histories[f"u{number}"].explain(now)):
                     found[name].append(words)
                 for name, all_words in found.items():
                     findings[name].append({"query": query, "found": all_words})

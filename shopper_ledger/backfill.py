@@ -4,11 +4,12 @@ import hashlib
 from asyncio import sleep
 from collections import Counter
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import islice
 from time import monotonic
 
 from ledger.core.admission import Outcome
+from ledger.core.clock import DAY
 from ledger.store.table import Table
 from shopper_ledger.feeds.events import EventFile
 from shopper_ledger.terminal import count, notice
@@ -16,7 +17,7 @@ from shopper_ledger.terminal import count, notice
 # One batch is one Redis script, and live writes wait for as long as it runs.
 BATCH = 200
 
-_CHECKPOINT_LIFE = timedelta(days=30)
+_CHECKPOINT_LIFE = 30 * DAY
 _POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 30
 
@@ -37,7 +38,7 @@ async def store_messages(
     source: EventFile, table: Table, checkpoint: str, max_backlog: int, report: Callable[[int], None]
 ) -> Counter[Outcome]:
     """A crash between a batch and its checkpoint stores that batch twice, which counts once."""
-    after_line = int(await table.redis.get(checkpoint) or 0)
+    after_line = int(await table.link.call("GET", checkpoint) or 0)
     if after_line:
         notice(f"Resuming after line {after_line:,}.")
     outcomes: Counter[Outcome] = Counter()
@@ -45,9 +46,9 @@ async def store_messages(
     while batch := list(islice(messages, min(BATCH, max_backlog))):
         await _wait_for_room(table, max_backlog)
         outcomes.update(await table.store([message for _, message in batch], datetime.now(UTC), bulk=True))
-        await table.redis.set(checkpoint, batch[-1][0], ex=_CHECKPOINT_LIFE)
+        await table.link.call("SET", checkpoint, batch[-1][0], "PX", _CHECKPOINT_LIFE)
         report(source.file.data.tell())
-    await table.redis.delete(checkpoint)
+    await table.link.call("DEL", checkpoint)
     return outcomes
 
 

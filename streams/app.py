@@ -9,16 +9,19 @@ from functools import partial
 from typing import Literal
 
 from extractors.reader import Reader
+from ledger.store.servers import UnfitRedis
 from ledger.store.table import Table
+from streams.agents import upkeep
+from streams.agents.checkpoints import Checkpoints
 from streams.agents.model import Model
 from streams.agents.read import Announcement, Read
 from streams.agents.recovery import RefusedCommands
 from streams.agents.retries import Retries
 from streams.agents.window import Decode, Intake, OnlyDeadLetters, Window, native
 from streams.kafka.cluster import Cluster
+from streams.kafka.identity import identify
 from streams.kafka.publisher import Publisher
 from streams.kafka.subscription import Agent, Subscription
-from streams.telemetry import metrics
 from streams.telemetry.health import Health
 from streams.telemetry.logs import logger
 
@@ -30,6 +33,7 @@ _ANNOUNCE_SECONDS = 0.25
 _MEASURE_SECONDS = 2.0
 _SWEEP_SECONDS = 10.0
 _COMMANDS_SECONDS = 60.0
+_PURGE_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Options:
     """How long Kafka waits for a silent worker before it hands the partitions on."""
     in_flight: int = 512
     """Shoppers announced and not yet read, over all workers. The rest of a backlog waits in Redis."""
+    purge_minutes: float = 60
+    """How often Redis is made to rewrite its append-only file."""
     dead_letter_run: int = 1_000
     dead_letter_seconds: float = 30
     """The worker stops after so many refused records, and so long, without a valid one."""
@@ -93,19 +99,29 @@ async def running(
     worker, such as `OnlyDeadLetters`, interrupts the block and is raised from it.
     """
     options, health = options or Options(), health or Health()
-    await table.backlog.status(datetime.now(UTC))
+    await table.link.ping()
+    ours = await identify(cluster)
+    await upkeep.vet(table, ours, starting=True)
     async with AsyncExitStack() as stack:
         publisher = await stack.enter_async_context(Publisher.open(cluster))
         agents: list[Agent] = []
-        timers = {"measure": (_MEASURE_SECONDS, partial(_measure, table))}
+        timers: dict[str, tuple[float, Callable[[], Awaitable[bool]]]] = {
+            "measure": (_MEASURE_SECONDS, partial(upkeep.measure, table))
+        }
+        timers["vet"] = _SWEEP_SECONDS, partial(upkeep.vet, table, ours)
         if options.role != "read":
             intake = Intake(cluster, table, publisher, Retries(health, "window"), decode)
             window = Window(cluster, intake, options.dead_letter_run, options.dead_letter_seconds)
             agents.append(window)
             timers["announce"] = _ANNOUNCE_SECONDS, partial(_announce, cluster, table, publisher, options)
-            timers["sweep"] = _SWEEP_SECONDS, partial(_sweep, table)
             refused = RefusedCommands(cluster, table, publisher, health)
             timers["commands"] = _COMMANDS_SECONDS, partial(refused.retry)
+            timers["sweep"] = _SWEEP_SECONDS, partial(upkeep.sweep, table)
+            timers["restate"] = _SWEEP_SECONDS, partial(upkeep.restate, table)
+            purge = partial(upkeep.purge, table, options.purge_minutes)
+            timers["purge"] = min(_PURGE_SECONDS, 6 * options.purge_minutes), purge
+            again = Intake(cluster, table, publisher, Retries(health, "checkpoint"), decode)
+            timers["checkpoint"] = 1.0, Checkpoints(cluster, table, again).step
             timers["guard"] = 1.0, partial(_guard, window)
         if options.role != "window":
             if reader is None:
@@ -140,7 +156,7 @@ async def _repeat(name: str, seconds: float, step: Callable[[], Awaitable[bool]]
         more = False
         try:
             more = await retry(step)
-        except OnlyDeadLetters:
+        except (OnlyDeadLetters, UnfitRedis):
             raise
         except Exception as error:
             log.error("timer raised", loop=name, exc_info=error)
@@ -155,19 +171,6 @@ async def _announce(cluster: Cluster, table: Table, publisher: Publisher, option
     return False
 
 
-async def _sweep(table: Table) -> bool:
-    return await table.sweep(datetime.now(UTC), limit=100) == 100
-
-
 async def _guard(window: Window) -> bool:
     window.check()
-    return False
-
-
-async def _measure(table: Table) -> bool:
-    status = await table.backlog.status(datetime.now(UTC))
-    metrics.UNREAD.set(status.unread_sessions)
-    metrics.PARKED.set(status.parked_sessions)
-    metrics.OLDEST_UNREAD.set(status.oldest_unread_seconds)
-    metrics.OVERDUE_EXPIRY.set(status.overdue_seconds)
     return False

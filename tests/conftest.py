@@ -1,4 +1,5 @@
 import os
+import socket
 
 import pytest
 from redis import Redis as BlockingRedis
@@ -69,3 +70,11 @@ def compact():
     reader = open_reader("compact", threads=int(os.environ.get("SHOPPER_LEDGER_THREADS", 0)) or None)
     yield reader
     reader.close()
+
+
+@pytest.fixture
+def closed_port():
+    """Held by us and not listening, so a connection is refused and reaches nobody else."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

@@ -200,3 +200,28 @@ groups:
         annotations:
           summary: Text or facts are still held an hour after they expired.
           runbook_url: docs/runbook.md#ledgerexpiryoverdue
+
+      - alert: LedgerUnreadableRecords
+        expr: max by (job) (shopper_ledger_unreadable_shoppers) > 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: Some shoppers' records are damaged or of a later format, so their text cannot be swept.
+          runbook_url: docs/runbook.md#ledgerunreadablerecords
+
+      - alert: LedgerPurgeOverdue
+        expr: max by (job) (shopper_ledger_overdue_purge_seconds) > 1800
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: Erased words are still in Redis's append-only file.
+          runbook_url: docs/runbook.md#ledgerpurgeoverdue
+
+      # The gauge is also 0 until a new worker has reached Redis.
+      - alert: LedgerRedisNotPersistent
+        expr: count by (job) (shopper_ledger_redis_persistent == 0 and shopper_ledger_redis_up == 1)
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: Redis has no append-only file, so a restart would lose the ledgers.
+          runbook_url: docs/runbook.md#ledgerredisnotpersistent

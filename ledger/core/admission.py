@@ -7,7 +7,7 @@ from ledger.core.clock import EVIDENCE_LIFE, millis
 from ledger.core.controls import Controls
 from ledger.core.ids import digest
 from ledger.core.policy import Policy
-from ledger.core.records import Arrival
+from ledger.core.records import Arrival, message_name
 from schemas.events import SHOPPER_ROLES, Command, Message
 
 Skipped = Literal["guest", "assistant", "hidden"]
@@ -49,15 +49,18 @@ def admit(message: Message, controls: Controls, policy: Policy, now: int) -> tup
     # Before any digest, against which a phone number could be guessed.
     message = message.model_copy(update={"text": blot(message.text)})
     message_id = message.message_id or digest(str(at), message.text)
+    # In format 1 that digest was also the name of a message without an id, and such hides still hold.
+    hidden = controls.hides_message(message.session_id, message_id, at)
+    kept_id = message_id if hidden else message.message_id or ""
     # A hidden message keeps its place without its words: its neighbours must not be read as if it had
     # never been typed, and a session must not fall in two and count as two sightings. Its words must
     # never be stored, but the history needs them for a moment, to find the keystrokes that led to it.
-    hidden = controls.hides_message(message.session_id, message_id, at)
+    hidden = controls.hides_message(message.session_id, message_name(kept_id, at), at)
     arrival = Arrival(
         v=1,
         key=digest(message.session_id or "", message_id, str(at), message.text, length=12),
         session=message.session_id,
-        id=message_id,
+        id=kept_id,
         at=at,
         arrived=now,
         text=message.text,

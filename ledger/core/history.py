@@ -7,6 +7,7 @@ from datetime import datetime
 from ledger.core.admission import Outcome, admit, barred
 from ledger.core.clock import UNREAD_TEXT_LIFE, millis, moment
 from ledger.core.controls import Controls
+from ledger.core.limits import capped, witnesses
 from ledger.core.merge import merge
 from ledger.core.policy import DEFAULT_POLICY, Policy
 from ledger.core.recording import record_failure, record_reading
@@ -53,6 +54,10 @@ class History:
     def unread(self, now: datetime) -> list[Segment]:
         """What waits for a model, newest session first. Parked segments wait for an operator instead."""
         self.settle(now)
+        return self.pending()
+
+    def pending(self) -> list[Segment]:
+        """The same, of a history that is settled."""
         return [s for session in reversed(self.sessions) for s in self.waiting(session) if not s.parked]
 
     def waiting(self, session: Session) -> list[Segment]:
@@ -94,16 +99,18 @@ class History:
     def explain(self, now: datetime) -> Explanation:
         self.settle(now)
         retention = self.retention(now)
-        return explanation(merge(self.sessions, retention), retention, self.sessions, self.texts)
+        return explanation(merge(witnesses(self.sessions), retention), retention, self.sessions, self.texts)
 
-    def ledger(self, now: datetime, others: Iterable[Session] = ()) -> Ledger:
+    def ledger(self, now: datetime, claimed: Iterable[Session] | None = None) -> Ledger:
+        """Where only some sessions are at hand, `claimed` are the `witnesses` of all."""
         retention = self.retention(now)
-        return public_ledger(merge([*self.sessions, *others], retention), retention)
+        claimed = witnesses(self.sessions) if claimed is None else claimed
+        return public_ledger(capped(merge(claimed, retention)), retention)
 
     def counts(self) -> tuple[int, int]:
         """Sessions and messages that have been read. A message sent twice with two times counts once."""
         read = [s for s in self.sessions if any(e.read is not None and not e.hidden for e in s.entries)]
-        return len(read), sum(len({entry.id for entry in s.entries if entry.processed}) for s in read)
+        return len(read), sum(len({e.id or e.key for e in s.entries if e.processed}) for s in read)
 
     def publish(self, ledger: Ledger, sessions: int, queries: int) -> Profile | None:
         """None until something is read: unread must not look like "no facts"."""
@@ -127,8 +134,10 @@ class History:
         """Put new messages into their sessions, and delete all that may no longer be held."""
         retention = self.retention(now)
         entries: dict[str | None, dict[str, Entry]] = defaultdict(dict)
+        before: dict[str | None, list[Session]] = defaultdict(list)
         for session in self.sessions:
             entries[session.id].update((entry.key, entry) for entry in session.entries)
+            before[session.id].append(session)
         for new in self.inbox:
             known = entries[new.session]
             if new.key not in known and not stored_unblotted(new, known.values(), self.texts):
@@ -138,7 +147,7 @@ class History:
         self.inbox, self.sessions = [], []
         for session_id, by_key in entries.items():
             kept = [e for e in by_key.values() if not barred(self.controls, session_id, e.at, retention.now)]
-            self.sessions += group(session_id, kept)
+            self.sessions += group(session_id, kept, before[session_id])
         self.sessions.sort(key=lambda session: (session.entries[-1].at, session.key))
         keys = {entry.key for session in self.sessions for entry in session.entries}
         self.texts = {key: text for key, text in self.texts.items() if key in keys}

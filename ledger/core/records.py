@@ -21,7 +21,7 @@ class Arrival(Record):
     v: Literal[1]
     key: str
     session: str | None = None
-    id: str
+    id: str = ""
     at: int
     arrived: int
     text: str
@@ -49,36 +49,58 @@ class Entry(Record):
     """A message without its text."""
 
     key: str
-    id: str
+    """A digest of all of the message, which tells a redelivery. A hidden message's leaves the text out."""
+    id: str = ""
+    """The producer's id for it, if there is one."""
     at: int
     read: str | None = None
     """The layout of the segment in which it was last read."""
     hidden: bool = False
     collapsed: bool = False
+    veiled: bool = False
+    """Some message of its conversation is hidden, perhaps one that is too far away to be loaded with it."""
     tried: str | None = None
     """The layout that `failures` counts for."""
     failures: int = 0
     claims: list[Sighting] = Field(default_factory=list)
 
     @property
+    def name(self) -> str:
+        return message_name(self.id, self.at)
+
+    @property
     def processed(self) -> bool:
         return not self.hidden and (self.read is not None or self.collapsed)
 
 
+def message_name(message_id: str, at: int) -> str:
+    """What `hide` takes. Commands are kept for long, so a name must tell nothing of the words."""
+    return message_id or f"@{at}"
+
+
 class Session(Record):
-    """Messages in event order. Sessions that silence ends have no id."""
+    """Messages in event order: a whole session, or a stretch of one. Those that silence ends have no id."""
 
     v: Literal[1]
     id: str | None = None
+    start: int | None = None
+    """When a session without an id began, if that is before these entries."""
     entries: list[Entry]
+    more_before: bool = Field(default=False, exclude=True)
+    more_after: bool = Field(default=False, exclude=True)
 
     @property
     def key(self) -> str:
-        return session_key(self.id) if self.id else f"g:{self.entries[0].at}"
+        return session_key(self.id) if self.id else f"g:{self.start or self.entries[0].at}"
 
     @property
-    def has_claims(self) -> bool:
-        return any(entry.claims for entry in self.entries)
+    def partial(self) -> bool:
+        return self.more_before or self.more_after
+
+    def with_only(self, entries: list[Entry]) -> "Session":
+        """Some of its messages, under the same key."""
+        start = None if self.id else self.start or self.entries[0].at
+        return Session(v=1, id=self.id, start=None if start == entries[0].at else start, entries=entries)
 
 
 def session_key(session_id: str) -> str:
@@ -91,26 +113,7 @@ class Text(Record):
     text: str
     arrived: int
     until: int
+    screened: bool = False
+    """Whether it has been searched for identifiers since it was placed."""
     intents: list[Intent] = Field(default_factory=list)
     drops: list[Drop] = Field(default_factory=list)
-
-
-class Texts(Record):
-    """The held text of one session, by message key."""
-
-    v: Literal[1]
-    texts: dict[str, Text]
-
-
-class Head(Record):
-    """Totals over all of a shopper's sessions, so that a commit need not load them."""
-
-    v: Literal[1]
-    revision: str
-    """Random and not a counter, which would start again after an erase and match a stale writer's."""
-    sessions: int = 0
-    queries: int = 0
-    until: int = 0
-    last_run: int | None = None
-    model: str | None = None
-    unread: list[str] = Field(default_factory=list)

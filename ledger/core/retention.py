@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from language.identifiers import BLOT, blot
 from ledger.core.clock import EVIDENCE_LIFE, PROMPT_LIFE, READ_TEXT_LIFE
 from ledger.core.controls import Controls
+from ledger.core.hiding import disguise
 from ledger.core.ids import fact_id, person_id
 from ledger.core.policy import Policy
 from ledger.core.records import Entry, Session, Sighting, Text
@@ -61,8 +62,9 @@ class Retention:
     def enforce(self, session: Session, texts: dict[str, Text]) -> None:
         """Delete from one session all that may no longer be held."""
         for entry in session.entries:
-            if text := texts.get(entry.key):
+            if (text := texts.get(entry.key)) and not text.screened:
                 _blot_identifiers(entry, text)
+                text.screened = True
         self._collapse_and_hide(session, texts)
         for entry in session.entries:
             if entry.key in texts and texts[entry.key].until <= self.now:
@@ -70,12 +72,13 @@ class Retention:
             # Lost unread, a message may have said whom its neighbours were for, like a hidden one.
             if entry.key not in texts and not entry.processed:
                 entry.hidden = True
+        disguise(session, texts)
         for run in split(session.entries, CONTEXT_SILENCE):
-            self._thin(run, texts)
+            self._thin(run, texts, partial=session.partial)
 
     def _collapse_and_hide(self, session: Session, texts: dict[str, Text]) -> None:
         for entry in session.entries:
-            entry.hidden = entry.hidden or self.controls.hides_message(session.id, entry.id, entry.at)
+            entry.hidden = entry.hidden or self.controls.hides_message(session.id, entry.name, entry.at)
         for entry in echoes(session, texts):
             entry.hidden = True
         # Latest first, so that hiding a search hides every keystroke that led to it.
@@ -83,15 +86,11 @@ class Retention:
             draft.collapsed, draft.hidden, draft.claims = True, draft.hidden or final.hidden, []
             text = texts[draft.key]
             text.until, text.intents, text.drops = min(text.until, self.now + READ_TEXT_LIFE), [], []
-        for entry in session.entries:
-            if entry.hidden:
-                entry.claims = []
-                texts.pop(entry.key, None)
 
-    def _thin(self, run: list[Entry], texts: dict[str, Text]) -> None:
+    def _thin(self, run: list[Entry], texts: dict[str, Text], *, partial: bool) -> None:
         # A hide can come before its target, and then no model ever sees the hidden words. So nobody can
         # say which claims they gave context to: only those that need no context are safe.
-        veiled = any(entry.hidden for entry in run)
+        veiled = any(entry.hidden or (partial and entry.veiled) for entry in run)
         visible = {None, *(entry.key for entry in run if not entry.hidden)}
         self._blot_unwanted(run, texts)
         blotted = any(BLOT in texts[entry.key].text for entry in run if entry.key in texts)
@@ -99,10 +98,15 @@ class Retention:
             # No pattern finds "insuli" or half a card number, which were typed on the way.
             if blotted and entry.collapsed:
                 texts.pop(entry.key, None)
+            if entry.veiled != veiled:
+                entry.veiled = veiled
+            if not entry.claims and not veiled:
+                continue
             entry.claims = [
                 claim
                 for claim in entry.claims
-                if claim.via in visible
+                # Only a command hides, and a command has the whole session at hand.
+                if (partial or claim.via in visible)
                 and (claim.standalone or claim.retracted or not veiled)
                 and self.keeps(entry, claim)
             ]

@@ -1,12 +1,12 @@
 """Messages into sessions, by id or by silence, and type-ahead out of them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
+from operator import attrgetter
 
 from language.identifiers import BLOT
 from ledger.core.clock import MINUTE, SECOND, SESSION_GAP
-from ledger.core.ids import digest
 from ledger.core.records import Arrival, Entry, Session, Text
 
 TYPING_WINDOW = 2 * MINUTE
@@ -16,11 +16,23 @@ BACKSPACE_WINDOW = 2 * SECOND
 BACKSPACE_CHARACTERS = 3
 
 
-def group(session_id: str | None, entries: list[Entry]) -> list[Session]:
-    """The sessions that these messages make, whatever the order in which they came."""
-    entries = sorted(entries, key=_order)
+def group(session_id: str | None, entries: list[Entry], before: Sequence[Session] = ()) -> list[Session]:
+    """The sessions that these messages make, whatever the order in which they came.
+
+    `before` is how they were grouped so far, and says whether more lie beyond the first and the last.
+    """
+    entries = ordered(entries)
     runs = [entries] if session_id else split(entries, SESSION_GAP)
-    return [Session(v=1, id=session_id, entries=run) for run in runs if run]
+    sessions = [Session(v=1, id=session_id, entries=run) for run in runs if run]
+    if sessions and before:
+        sessions[0].start, sessions[0].more_before = before[0].start, before[0].more_before
+        sessions[-1].more_after = before[-1].more_after
+    return sessions
+
+
+def ordered(entries: list[Entry]) -> list[Entry]:
+    tied = len({entry.at for entry in entries}) < len(entries)
+    return sorted(entries, key=_order if tied else attrgetter("at"))
 
 
 def _order(entry: Entry) -> tuple[int, str, str]:
@@ -78,7 +90,7 @@ def _continues(text: str, start: str, wait: int) -> bool:
 
 def stored_unblotted(new: Arrival, entries: Iterable[Entry], texts: Mapping[str, Text]) -> bool:
     """Whether release 0.1.0 stored this message, under an id that it made from the text with no blots."""
-    if BLOT not in new.text or new.id != digest(str(new.at), new.text):
+    if BLOT not in new.text or new.id:
         return False
     held = (texts[e.key].text if e.key in texts else e.hidden and new.text for e in entries if e.at == new.at)
     return any(text and _continues(text, new.text, 0) for text in held)

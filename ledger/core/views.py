@@ -128,7 +128,7 @@ def _evidence(belief: Belief, texts: Mapping[str, Text]) -> list[Evidence]:
         Evidence(
             words=claim.value,
             session_id=session.id,
-            message_id=entry.id,
+            message_id=entry.name,
             at=moment(entry.at),
             start=claim.start,
             end=claim.end,
@@ -151,7 +151,7 @@ def _messages(session: Session, texts: Mapping[str, Text]) -> Iterator[HeldMessa
         text = texts.get(entry.key)
         yield HeldMessage(
             session_id=session.id,
-            message_id=entry.id,
+            message_id=entry.name,
             at=moment(entry.at),
             state="hidden" if entry.hidden else waiting.get(entry.key, "read"),
             text=text.text if text else None,

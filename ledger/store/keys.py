@@ -1,70 +1,103 @@
 """Every Redis key that the ledger uses. Only `ledger:<id>` is for the search service."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import count
+from typing import NamedTuple
+
+from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from ledger.core.ids import digest
 
-QUEUE = "private:queue:"
-LIVE = QUEUE + "live"
-BULK = QUEUE + "bulk"
-LEASED = QUEUE + "leased"
-ATTEMPTS = QUEUE + "attempts"
-SINCE = QUEUE + "since"
-UNREAD_SESSIONS = QUEUE + "sessions"
-PARKED_SESSIONS = QUEUE + "parked"
-SWEEP = QUEUE + "sweep"
+# In the order in which scripts/queue.lua takes them.
+_QUEUES = (
+    "live",
+    "bulk",
+    "leased",
+    "attempts",
+    "since",
+    "sessions",
+    "parked",
+    "sweep",
+    "stamps",
+    "unreadable",
+)
+
+DEPLOYMENT = "private:deployment"
+RULES = "private:rules"
+PURGE = "private:purge"
 
 
 def profile_key(shopper_id: str) -> str:
     return f"ledger:{shopper_id}"
 
 
+class ShopperKeys(NamedTuple):
+    """In the order in which the scripts take them. In a Cluster they share the profile's slot."""
+
+    head: str
+    controls: str
+    """Named by a digest, because it outlives an erase."""
+    profile: str
+    inbox: str
+    """A hash of `Arrival` by message key."""
+    sessions: str
+    """A hash of `Page` by name."""
+    texts: str
+    """A hash of `Texts` by page, apart so that it can have a short expiry of its own."""
+    gaps: str
+    claimed: str
+    """These two are format 1's indexes, and go at the shopper's first commit."""
+
+    @property
+    def erasable(self) -> list[str]:
+        return [key for key in self if key != self.controls]
+
+
 @dataclass(frozen=True)
 class Keys:
-    shopper_id: str
+    """The names are the same in a Cluster, but for the hash tags that it needs."""
 
-    def _private(self, name: str) -> str:
-        return f"private:{{{profile_key(self.shopper_id)}}}:{name}"
+    clustered: bool = False
 
-    @property
-    def profile(self) -> str:
-        return profile_key(self.shopper_id)
+    def of(self, shopper_id: str) -> ShopperKeys:
+        profile = profile_key(shopper_id)
+        # An id with braces gives the profile a hash tag of its own, so only the slot itself will do.
+        slot = self.slot(shopper_id)
+        own = f"{self.beside(slot)}{{{profile}}}:" if "}" in profile else f"private:{{{profile}}}:"
+        return ShopperKeys(
+            head=f"{own}head",
+            controls=f"{self.beside(slot)}controls:{digest(shopper_id, length=32)}",
+            profile=profile,
+            inbox=f"{own}inbox",
+            sessions=f"{own}sessions",
+            texts=f"{own}texts",
+            gaps=f"{own}gaps",
+            claimed=f"{own}claimed",
+        )
 
-    @property
-    def controls(self) -> str:
-        """Named by a digest, because it outlives an erase."""
-        return f"private:controls:{digest(self.shopper_id, length=32)}"
+    def slot(self, shopper_id: str) -> int:
+        """Shoppers with the same can share a script's call."""
+        return key_slot(profile_key(shopper_id).encode()) if self.clustered else 0
 
-    @property
-    def head(self) -> str:
-        return self._private("head")
+    def beside(self, slot: int) -> str:
+        """How a private key of this slot begins."""
+        return f"private:{{{_tags()[slot]}}}:" if self.clustered else "private:"
 
-    @property
-    def inbox(self) -> str:
-        """A hash of `Arrival` by message key."""
-        return self._private("inbox")
+    def queue(self, name: str) -> str:
+        return f"private:{{queue}}:{name}" if self.clustered else f"private:queue:{name}"
 
-    @property
-    def sessions(self) -> str:
-        """A hash of `Session` by session key."""
-        return self._private("sessions")
+    @cached_property
+    def queues(self) -> list[str]:
+        return [self.queue(name) for name in _QUEUES]
 
-    @property
-    def texts(self) -> str:
-        """A hash of `Texts` by session key, apart so that it can have a short expiry of its own."""
-        return self._private("texts")
 
-    @property
-    def gaps(self) -> str:
-        """The keys of sessions without an id, scored by their last message's time."""
-        return self._private("gaps")
-
-    @property
-    def claimed(self) -> str:
-        """The keys of the sessions that hold claims."""
-        return self._private("claimed")
-
-    @property
-    def lasting(self) -> list[str]:
-        """The keys that live as long as the shopper's newest evidence."""
-        return [self.head, self.profile, self.sessions, self.gaps, self.claimed]
+@cache
+def _tags() -> dict[int, int]:
+    """The least number that hashes to each slot."""
+    tags: dict[int, int] = {}
+    for number in count():
+        tags.setdefault(key_slot(b"%d" % number), number)
+        if len(tags) == REDIS_CLUSTER_HASH_SLOTS:
+            break
+    return tags

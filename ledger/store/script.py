@@ -1,33 +1,22 @@
 """The Lua scripts through which every write goes."""
 
+from collections.abc import Sequence
+from hashlib import sha1
 from importlib.resources import files
-from typing import Any
+from typing import NamedTuple
 
-from pydantic_core import to_json
-from redis.asyncio import Redis
 
-from ledger.core.clock import COMMAND_LIFE
-from ledger.store import keys
+class Call(NamedTuple):
+    """One run of a script. In a Cluster, its keys must share a slot."""
 
-_QUEUES = [
-    keys.LIVE,
-    keys.BULK,
-    keys.LEASED,
-    keys.ATTEMPTS,
-    keys.SINCE,
-    keys.UNREAD_SESSIONS,
-    keys.PARKED_SESSIONS,
-    keys.SWEEP,
-]
+    keys: Sequence[str]
+    arguments: Sequence[str | bytes | int] = ()
 
 
 class Script:
-    def __init__(self, redis: Redis, name: str) -> None:
-        folder = files("ledger.store") / "scripts"
-        source = "".join((folder / f"{part}.lua").read_text("utf-8") for part in ("queue", name))
-        self._script = redis.register_script(source)
+    """The named files of `scripts/`, one after the other."""
 
-    async def __call__(self, now: int, **job: object) -> Any:
-        # Times go as strings: Lua would print a large number as 1.79e+12.
-        argument = to_json({"now": str(now), "queues_until": str(now + COMMAND_LIFE), **job})
-        return await self._script(_QUEUES, [argument])
+    def __init__(self, *names: str) -> None:
+        folder = files("ledger.store") / "scripts"
+        self.source = "".join((folder / f"{name}.lua").read_text("utf-8") for name in names)
+        self.sha = sha1(self.source.encode(), usedforsecurity=False).hexdigest()

@@ -4,36 +4,42 @@ Not a Faust table: a changelog would keep erased text, and its replay would brin
 Every method raises `RedisError` where Redis fails, and is safe to call again.
 """
 
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from ledger.core.admission import Outcome, admit
-from ledger.core.clock import SECOND, UNREAD_TEXT_LIFE, millis
+from ledger.core.clock import UNREAD_TEXT_LIFE, millis
 from ledger.core.controls import Controls
 from ledger.core.history import History, Readings
 from ledger.core.policy import DEFAULT_POLICY, Policy
 from ledger.core.records import Arrival, session_key
 from ledger.core.segments import Segment
-from ledger.store import keys
 from ledger.store.backlog import DEFAULT_TIMING, Backlog, Timing
 from ledger.store.keys import Keys, profile_key
-from ledger.store.script import Script
-from ledger.store.snapshot import Snapshot
+from ledger.store.link import Link
+from ledger.store.script import Call, Script
+from ledger.store.snapshot import Narrow, Overtaken, Snapshot
 from schemas.events import Command, Erase, Message
 from schemas.private import Explanation, Export
 from schemas.profile import Profile
 
 ATTEMPTS = 20
 SEGMENTS_A_TURN = 8
+REACH = 80
+"""Messages loaded on each side of a new one: enough for type-ahead and, as a rule, for a fixed cut."""
 
 _NO_CONTROLS = Controls(v=1)
+_GET, _STORE = Script("get"), Script("store")
+_Result = TypeVar("_Result")
 
 
 class Contended(RedisError):
@@ -50,27 +56,28 @@ class Committed:
 
 class Table:
     def __init__(
-        self, redis: Redis, policy: Policy = DEFAULT_POLICY, timing: Timing = DEFAULT_TIMING
+        self, link: Link | Redis, policy: Policy = DEFAULT_POLICY, timing: Timing = DEFAULT_TIMING
     ) -> None:
-        """`redis` must return bytes, as it does by default."""
-        self.redis = redis
+        """A bare client will do for one primary. The caller closes either."""
+        self.link = link if isinstance(link, Link) else Link(link)
+        self.redis = self.link.redis
         self.policy = policy
         self.timing = timing
-        self.backlog = Backlog(redis, timing)
-        self._store = Script(redis, "store")
-        self._commit = Script(redis, "commit")
+        self.backlog = Backlog(self.link, timing)
+        self.rules = "2"
+        """Changes with anything that makes a stored shopper out of date."""
 
     async def store(self, messages: Sequence[Message], now: datetime, *, bulk: bool = False) -> list[Outcome]:
-        """Store a batch and mark it unread in one atomic write. Messages need their `at`.
+        """Store a batch unread, and queue its shoppers. Messages need their `at`.
 
         `bulk` work is announced only while live work leaves room.
         """
-        time = millis(now)
-        names = {shopper: Keys(shopper).controls for shopper in {m.shopper_id for m in messages} if shopper}
+        keys, time = await self.link.keys(), millis(now)
         for _ in range(ATTEMPTS):
-            stored: Any = await self.redis.mget(list(names.values())) if names else []
-            seen = {shopper: value.decode() for shopper, value in zip(names, stored, strict=True) if value}
-            controls = {shopper: Controls.model_validate_json(value) for shopper, value in seen.items()}
+            seen = await self._controls(keys, {m.shopper_id for m in messages if m.shopper_id})
+            controls = {
+                shopper: Controls.model_validate_json(seen[shopper]) for shopper in seen if seen[shopper]
+            }
             outcomes: list[Outcome] = []
             arrivals: dict[str, list[Arrival]] = {}
             hidden: dict[str, list[Arrival]] = {}
@@ -80,15 +87,11 @@ class Table:
                 outcomes.append(outcome)
                 if arrival:
                     (hidden if outcome == "hidden" else arrivals).setdefault(shopper, []).append(arrival)
-            if not arrivals or await self._store(
-                time,
-                controls={names[shopper]: seen.get(shopper, "") for shopper in arrivals},
-                shoppers=[_inbox_job(shopper, new) for shopper, new in arrivals.items()],
-                text_until=str(time + UNREAD_TEXT_LIFE),
-                quiet=self.timing.quiet * SECOND,
-                latest=self.timing.latest * SECOND,
-                bulk=bulk,
-            ):
+            calls = [_inbox_call(keys, group, seen, arrivals, time) for group in _by_slot(keys, arrivals)]
+            stored = await self.link.run(_STORE, calls, durable=True) if calls else []
+            if arrivals:
+                await self.backlog.add({id: _sessions(new) for id, new in arrivals.items()}, now, bulk=bulk)
+            if all(stored):
                 for shopper, new in hidden.items():
                     await self._place_hidden(shopper, new, now, bulk=bulk)
                 return outcomes
@@ -96,24 +99,33 @@ class Table:
 
     async def unread(self, shopper_id: str, now: datetime) -> list[Segment]:
         """One turn's worth of a shopper's unread segments. Follow it with `commit`, also when it is empty."""
-        snapshot = await self._load(shopper_id, whole=False)
-        return snapshot.history.unread(now)[:SEGMENTS_A_TURN]
+
+        async def look(reach: int | None) -> list[Segment]:
+            snapshot = await self._load(shopper_id, reach)
+            snapshot.settle(now)
+            return snapshot.history.pending()[:SEGMENTS_A_TURN]
+
+        return await _attempt(look, REACH)
 
     async def commit(self, shopper_id: str, readings: Readings, now: datetime) -> Committed:
-        """Save readings, profile and unread mark at once, and end the shopper's lease.
+        """Save readings, profile and unread mark at once, and then end the shopper's lease.
 
         A crash before it leaves the shopper unread; after it, a second announcement finds nothing to do.
         What is still unread is queued again behind other shoppers.
         """
         failed = None in readings.values()
-        for _ in range(ATTEMPTS):
-            snapshot = await self._load(shopper_id, whole=False)
+
+        async def save(reach: int | None) -> Committed:
+            place = await self.backlog.place(shopper_id)
+            snapshot = await self._load(shopper_id, reach)
             taken = snapshot.history.record(readings, now)
+            left = await snapshot.commit(now, exclusive=False)
             # A failed or overtaken reading is still live work; the rest of a long history is not.
-            bulk = not failed and len(taken) == len(readings)
-            if await self._save(snapshot, now, bulk=bulk, wait=self.timing.retry if failed else 0):
-                return Committed([s for s in taken if readings[s.id]], [s for s in taken if s.parked])
-        raise Contended("other writers kept overtaking a commit")
+            bulk, wait = not failed and len(taken) == len(readings), self.timing.retry if failed else 0
+            await self.backlog.settle(shopper_id, place, left, now, lease=True, bulk=bulk, wait=wait)
+            return Committed([s for s in taken if readings[s.id]], [s for s in taken if s.parked])
+
+        return await _attempt(save, REACH)
 
     async def apply(self, command: Command, now: datetime) -> None:
         """Carry out a stamped command at once. Applying it again changes nothing."""
@@ -124,12 +136,10 @@ class Table:
             await self._rewrite(shopper_id, now, change)
         except ValidationError:
             # Records that cannot be read must still be erasable, but not by the replay of an old erase.
-            own = Keys(shopper_id)
-            stored = await self.redis.get(own.controls)
-            controls = Controls.model_validate_json(stored) if stored else _NO_CONTROLS
+            controls = await self.controls(shopper_id)
             if not isinstance(command, Erase) or controls.after(command, millis(now)) == controls:
                 raise
-            await self.redis.delete(own.inbox, own.texts, *own.lasting)
+            await self.link.call("DEL", *(await self.link.keys()).of(shopper_id).erasable)
             await self._rewrite(shopper_id, now, change)
 
     async def reread(self, shopper_id: str, now: datetime, withdraw: str | None = None) -> None:
@@ -140,28 +150,33 @@ class Table:
         await self._rewrite(shopper_id, now, History.unpark)
 
     async def sweep(self, now: datetime, limit: int = 100) -> int:
-        """Rewrite up to `limit` shoppers for whom something has expired, and say how many."""
-        due: Any = await self.redis.zrangebyscore(keys.SWEEP, "-inf", millis(now), start=0, num=limit)
-        unreadable = None
-        for shopper_id in due:
-            try:
-                await self._rewrite(shopper_id.decode(), now, lambda _: None)
-            except ValidationError as error:
-                # A damaged record stays first in line, and must not keep everyone else's text alive.
-                unreadable = error
-        if unreadable:
-            raise unreadable
+        """Rewrite up to `limit` shoppers for whom something has expired, and say how many were due."""
+        due = await self.backlog.expired(now, limit)
+        await self.refresh(due, now)
         return len(due)
 
+    async def refresh(self, shopper_ids: Iterable[str], now: datetime) -> None:
+        """Store these shoppers anew, by today's clock, format and rules."""
+        for shopper_id in shopper_ids:
+            try:
+                await self._rewrite(shopper_id, now, lambda _: None, bulk=True)
+            except ValidationError:
+                # They would stay first in line, and keep everyone else's text alive.
+                await self.backlog.postpone(shopper_id, now)
+
     async def profile(self, shopper_id: str) -> Profile | None:
-        stored = await self.redis.get(profile_key(shopper_id))
+        stored = await self.link.call("GET", profile_key(shopper_id))
         return None if stored is None else Profile.model_validate_json(stored)
 
+    async def controls(self, shopper_id: str) -> Controls:
+        stored = await self.link.call("GET", (await self.link.keys()).of(shopper_id).controls)
+        return Controls.model_validate_json(stored) if stored else _NO_CONTROLS
+
     async def explain(self, shopper_id: str, now: datetime) -> Explanation:
-        return (await self._load(shopper_id, whole=True)).history.explain(now)
+        return (await self._load(shopper_id, None)).history.explain(now)
 
     async def export(self, shopper_id: str, now: datetime) -> Export:
-        history = (await self._load(shopper_id, whole=True)).history
+        history = (await self._load(shopper_id, None)).history
         # Dumped before anything settles, so that text which the sweep has not reached yet is shown too.
         records: dict[str, object] = {
             "inbox": [arrival.model_dump() for arrival in history.inbox],
@@ -172,13 +187,23 @@ class Table:
         profile = await self.profile(shopper_id)
         return Export(exported_at=now, profile=profile, explanation=history.explain(now), records=records)
 
-    async def shoppers(self) -> AsyncIterator[str]:
+    def shoppers(self) -> AsyncIterator[str]:
         """Everyone of whom anything is held. A shopper may come twice."""
-        async for shopper_id, _ in self.redis.zscan_iter(keys.SWEEP):
-            yield shopper_id.decode()
+        return self.backlog.shoppers()
 
-    async def _load(self, shopper_id: str, *, whole: bool) -> Snapshot:
-        return await Snapshot(self.redis, shopper_id, self.policy, whole=whole).load()
+    async def _controls(self, keys: Keys, shopper_ids: Iterable[str]) -> dict[str, str]:
+        """As stored, or empty."""
+        groups = _by_slot(keys, shopper_ids)
+        found = await self.link.run(_GET, [Call([keys.of(id).controls for id in group]) for group in groups])
+        return {
+            shopper: (value or b"").decode()
+            for group, values in zip(groups, found, strict=True)
+            for shopper, value in zip(group, values, strict=True)
+        }
+
+    async def _load(self, shopper_id: str, reach: int | None) -> Snapshot:
+        own = (await self.link.keys()).of(shopper_id)
+        return await Snapshot(self.link, own, shopper_id, self.policy).load(reach)
 
     async def _place_hidden(self, shopper_id: str, new: list[Arrival], now: datetime, *, bulk: bool) -> None:
         """These skip the inbox, so that their words never reach Redis."""
@@ -187,43 +212,45 @@ class Table:
     async def _rewrite(
         self, shopper_id: str, now: datetime, change: Callable[[History], None], *, bulk: bool = False
     ) -> None:
-        for _ in range(ATTEMPTS):
-            snapshot = await self._load(shopper_id, whole=True)
+        async def save(reach: int | None) -> None:
+            place = await self.backlog.place(shopper_id)
+            snapshot = await self._load(shopper_id, reach)
             change(snapshot.history)
-            if await self._save(snapshot, now, bulk=bulk):
-                return
-        raise Contended("other writers kept overtaking a change")
+            left = await snapshot.commit(now, exclusive=True)
+            await self.backlog.settle(shopper_id, place, left, now, lease=False, bulk=bulk, wait=0)
 
-    async def _save(self, snapshot: Snapshot, now: datetime, *, bulk: bool, wait: float = 0) -> bool:
-        history, own = snapshot.history, snapshot.keys
-        history.settle(now)
-        waiting = {session.key: history.waiting(session) for session in history.sessions}
-        unread = [key for key, segments in waiting.items() if not all(s.parked for s in segments)]
-        writes = await snapshot.writes(unread, now)
-        saved = await self._commit(
-            millis(now),
-            shopper=history.shopper_id,
-            whole=snapshot.whole,
-            head=own.head,
-            head_seen=snapshot.head_seen,
-            controls=own.controls,
-            controls_seen=snapshot.controls_seen,
-            inbox=own.inbox,
-            inbox_seen=len(snapshot.inbox_seen),
-            writes=writes,
-            unread=snapshot.head.unread,
-            unparked=list(snapshot.loaded),
-            parked=[key for key, segments in waiting.items() if any(s.parked for s in segments)],
-            bulk=bulk,
-            due=str(millis(now) + round(wait * SECOND)),
-        )
-        return bool(saved)
+        await _attempt(save, None)
 
 
-def _inbox_job(shopper_id: str, arrivals: list[Arrival]) -> dict[str, object]:
-    return {
-        "id": shopper_id,
-        "inbox": Keys(shopper_id).inbox,
-        "arrivals": {arrival.key: arrival.stored() for arrival in arrivals},
-        "sessions": list({session_key(new.session) if new.session else "g:" for new in arrivals}),
-    }
+async def _attempt(work: Callable[[int | None], Awaitable[_Result]], reach: int | None) -> _Result:
+    for _ in range(ATTEMPTS):
+        try:
+            return await work(reach)
+        except Narrow:
+            reach = reach * 4 if reach and reach < 64 * REACH else None
+        except Overtaken:
+            continue
+    raise Contended("other writers kept overtaking a commit")
+
+
+def _by_slot(keys: Keys, shopper_ids: Iterable[str]) -> list[list[str]]:
+    """Groups that one script can reach, small enough for Lua's `unpack`."""
+    slots = defaultdict(list)
+    for shopper_id in shopper_ids:
+        slots[keys.slot(shopper_id)].append(shopper_id)
+    return [ids[start : start + 1_000] for ids in slots.values() for start in range(0, len(ids), 1_000)]
+
+
+def _inbox_call(
+    keys: Keys, group: list[str], controls: Mapping[str, str], arrivals: Mapping[str, list[Arrival]], now: int
+) -> Call:
+    shoppers = [
+        {"controls": controls[id], "arrivals": {new.key: new.stored() for new in arrivals[id]}}
+        for id in group
+    ]
+    names = [key for own in map(keys.of, group) for key in (own.controls, own.inbox)]
+    return Call(names, [to_json({"shoppers": shoppers, "text_until": str(now + UNREAD_TEXT_LIFE)})])
+
+
+def _sessions(arrivals: list[Arrival]) -> Collection[str]:
+    return {session_key(new.session) if new.session else "g:" for new in arrivals}

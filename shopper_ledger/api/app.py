@@ -86,7 +86,7 @@ def _service_routes(table: Table, offered: Features) -> APIRouter:
     @router.get("/readyz", responses=documented(503))
     async def ready() -> str:
         """Redis answers too. Kafka is not asked, since only commands need it."""
-        await table.redis.ping()
+        await table.link.ping()
         return "ok"
 
     return router

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 from redis.exceptions import RedisError
 from starlette.exceptions import HTTPException
 
+from ledger.store.servers import UnfitRedis
 from schemas.base import Shape
 from schemas.events import MAX_EVENT_BYTES
 from streams.kafka.cluster import KafkaUnavailable
@@ -45,8 +46,8 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def answer_failures(app: FastAPI) -> None:
-    kinds = Refusal, RequestValidationError, HTTPException, RedisError, ValidationError, KafkaUnavailable
-    for kind in kinds:
+    kinds = Refusal, RequestValidationError, HTTPException, RedisError, ValidationError
+    for kind in (*kinds, UnfitRedis, KafkaUnavailable):
         app.add_exception_handler(kind, _answer)
 
 
@@ -71,6 +72,9 @@ def _refusal(error: Exception) -> Refusal:
             # Only the type: a Redis error can quote a key, and with it a shopper's id.
             log.warning("redis failed", error=type(error).__name__)
             return Refusal(503, "redis_unavailable", "Redis failed, so the answer is unknown. Try again.")
+        case UnfitRedis():
+            log.error("redis belongs to another deployment", advice=str(error))
+            return Refusal(503, "redis_unavailable", "This server's Redis and Kafka do not belong together.")
         case ValidationError():
             log.error("stored record unreadable", exc_info=error)
             return Refusal(

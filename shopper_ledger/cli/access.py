@@ -67,7 +67,7 @@ def submit(command: Command, redis: RedisSettings, kafka: KafkaSettings, policy:
 
     async def work(table: "Table") -> None:
         # Otherwise a wrong --redis would end in an error, and a worker would still carry the command out.
-        await table.redis.ping()
+        await table.link.ping()
         async with Publisher.open(cluster) as publisher:
             await publisher.submit(command, table)
 

@@ -2,13 +2,15 @@
 
 import redis.exceptions
 from pydantic import ValidationError
+from redis.asyncio.sentinel import MasterNotFoundError
 
 from extractors.reader import ModelUnavailable
+from ledger.store.servers import UnfitRedis
 from shopper_ledger.terminal import safe
 from streams.agents.retries import RegistryUnavailable
 from streams.kafka.cluster import KafkaUnavailable
 
-_STORED = ("Profile", "Head", "Arrival", "Session", "Texts", "Controls")
+_STORED = ("Profile", "Head", "Arrival", "Page", "Texts", "Controls")
 _REDIS = (
     (
         redis.exceptions.AuthenticationError,
@@ -18,6 +20,11 @@ _REDIS = (
     (
         redis.exceptions.NoPermissionError,
         "This Redis user may not do that. The search service's user can only `show`; use the worker's.",
+    ),
+    (
+        MasterNotFoundError,
+        "No Sentinel names a primary. Check the hosts and the primary's name in --redis, and "
+        "SHOPPER_LEDGER_SENTINEL_PASSWORD.",
     ),
     (redis.exceptions.OutOfMemoryError, "Redis is out of memory. Raise its maxmemory, then run this again."),
     (redis.exceptions.ReadOnlyError, "That Redis is a read-only replica. Point --redis at the primary."),
@@ -55,7 +62,7 @@ def advice(error: BaseException) -> str | None:
                 "A record of this shopper's in Redis is damaged, or was written by a later release. "
                 "Upgrade, restore a backup, or `erase` the shopper."
             )
-        case KafkaUnavailable() | ModelUnavailable() | RegistryUnavailable():
+        case UnfitRedis() | KafkaUnavailable() | ModelUnavailable() | RegistryUnavailable():
             return f"{cause}."
         case OSError(filename=str() as path, strerror=str() as reason):
             return f"{safe(path)}: {reason}."

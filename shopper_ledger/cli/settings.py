@@ -1,19 +1,17 @@
 """The groups of settings that several commands share. See `options` for how a command takes one."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import click
 from pydantic import BeforeValidator, Field, FilePath, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from shopper_ledger.cli.options import Settings, named, options
+from shopper_ledger.cli.redis_settings import RedisSettings
 from shopper_ledger.terminal import notice
 
 if TYPE_CHECKING:
-    from redis.asyncio import Redis
-
     from extractors.reader import Reader
     from ledger.core.policy import Policy
     from shopper_ledger.feeds.feed import Feed
@@ -34,76 +32,6 @@ _NAME = r"^[A-Za-z0-9._-]*$"
 
 def _revealed(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
-
-
-class RedisSettings(Settings):
-    """Where the ledgers are."""
-
-    redis: SecretStr | None = Field(
-        None, title="URL", description="redis://HOST:PORT/DB, or rediss:// for TLS; may hold USER:PASSWORD@."
-    )
-    redis_user: str | None = Field(None, title="NAME", description="The Redis user, if the URL has none.")
-    redis_password: SecretStr | None = Field(None, description="The Redis password, if the URL has none.")
-    redis_ca: FilePath | None = Field(
-        None, title="FILE", description="The authority (PEM) that signed Redis's certificate."
-    )
-
-    @field_validator("redis")
-    @classmethod
-    def _is_url(cls, url: SecretStr | None) -> SecretStr | None:
-        if url is None:
-            return None
-        try:
-            parts = urlsplit(url.get_secret_value())
-            # A bare "/" or "#" in a password makes part of it the port, which later errors would quote.
-            sound = parts.port != 0 and "@" not in parts.path + parts.query + parts.fragment
-        except ValueError:
-            sound = False
-        if not sound:
-            raise ValueError("is not a valid URL. Check the port; percent-encode / ? # [ ] in a password.")
-        if parts.scheme != "unix" and not (parts.scheme in ("redis", "rediss") and parts.hostname):
-            raise ValueError("must look like redis://HOST:PORT, rediss://HOST:PORT or unix://PATH.")
-        if parts.scheme != "unix" and not (parts.path.strip("/") or "0").isdecimal():
-            raise ValueError("may end only in a database number, as in redis://HOST:PORT/0.")
-        return url
-
-    @model_validator(mode="after")
-    def _authority_needs_tls(self) -> Self:
-        if self.redis_ca and self.redis and urlsplit(self.redis.get_secret_value()).scheme != "rediss":
-            raise ValueError("--redis-ca needs a rediss:// URL; redis:// would send all in the clear.")
-        return self
-
-    @property
-    def url(self) -> str:
-        """With its password, so never for a message."""
-        if self.redis is None:
-            raise click.UsageError(f"Say where Redis is with {named('redis')}, as in redis://localhost:6379.")
-        return self.redis.get_secret_value()
-
-    @property
-    def address(self) -> str:
-        """The URL without user, password or query: safe to print."""
-        parts = urlsplit(self.url)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-    def client(self, **overrides: Any) -> "Redis":
-        """An async client that connects on first use. The caller closes it."""
-        from redis.asyncio import Redis
-
-        given: dict[str, Any] = {
-            "username": self.redis_user,
-            "password": _revealed(self.redis_password),
-            "ssl_ca_certs": self.redis_ca and str(self.redis_ca),
-            "socket_connect_timeout": 5,
-            "socket_timeout": 10,
-        }
-        try:
-            client: Redis = Redis.from_url(self.url, **{k: v for k, v in given.items() if v} | overrides)
-            # The URL's query is only checked when a connection is made. This one is never opened.
-            client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
-        except (TypeError, ValueError):
-            raise click.UsageError(f"{named('redis')} has an unknown or bad option after its ?.") from None
-        return client
 
 
 class KafkaSettings(Settings):

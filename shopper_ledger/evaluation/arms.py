@@ -46,7 +46,7 @@ def run_arms(
     extractor = Extractor(recorder, cache_size=0)
     for start in range(0, len(cases), _BATCH):
         # Numbered, so that two histories with one id do not become one shopper.
-        batch = {str(number): case for number, case in enumerate(cases[start : start + _BATCH])}
+        batch = {f"u{number}": case for number, case in enumerate(cases[start : start + _BATCH])}
         events = [event for shopper, case in batch.items() for event in case.events(shopper, now)]
         histories = build(events, extractor, DEFAULT_POLICY, now).histories
         for shopper, case in batch.items():

@@ -40,6 +40,14 @@ class Announcement(Shape):
     shopper_id: Id
 
 
+def announced(records: Sequence[Record]) -> dict[str, Record]:
+    shoppers = {}
+    for record in records:
+        with suppress(ValidationError):
+            shoppers[Announcement.model_validate_json(record.value or b"").shopper_id] = record
+    return shoppers
+
+
 @dataclass
 class _Turn:
     shopper_id: str
@@ -70,10 +78,7 @@ class Read:
 
     async def handle(self, records: Sequence[Record], waiting: Callable[[], bool]) -> int:
         """All are committed however the batch ends: whoever is still unread is announced again."""
-        shoppers: dict[str, Record] = {}
-        for record in records:
-            with suppress(ValidationError):
-                shoppers[Announcement.model_validate_json(record.value or b"").shopper_id] = record
+        shoppers = announced(records)
         while shoppers:
             await self._model.recovered()
             loaded = await asyncio.gather(*(self._begin(*shopper) for shopper in shoppers.items()))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Mapping
 from datetime import UTC, datetime
 
+from ledger.store import deployment
 from ledger.store.table import Table
 from schemas.events import Resume
 from streams.agents.retries import Retries
@@ -11,6 +12,7 @@ from streams.agents.window import OUR_FAULT, UNREADABLE, Decode, Intake, native
 from streams.kafka import dead_letters
 from streams.kafka.cluster import Cluster
 from streams.kafka.dead_letters import DeadLetter
+from streams.kafka.identity import identify
 from streams.kafka.publisher import Publisher
 from streams.kafka.records import Record, scan
 from streams.kafka.tail import Tail
@@ -27,7 +29,7 @@ async def replay_letters(
     cluster: Cluster, table: Table, letters: list[DeadLetter], decode: Decode = native
 ) -> Counter[str]:
     """Take refused records again, and count their outcomes. `gone` ones have left Kafka since."""
-    await table.backlog.status(datetime.now(UTC))
+    await deployment.check(table.link, await identify(cluster), consuming=True)
     async with Publisher.open(cluster) as publisher:
         intake = Intake(cluster, table, publisher, Retries(Health(), "replay"), decode)
         return await _retake(cluster, intake, publisher, letters)
@@ -105,7 +107,7 @@ async def recover(
     report: Callable[[int], None] = lambda done: None,
 ) -> Counter[str]:
     """Bring a restored Redis up to date, and count the input's outcomes."""
-    await table.backlog.status(datetime.now(UTC))
+    await deployment.check(table.link, await identify(cluster), consuming=True)
     async with Publisher.open(cluster) as publisher:
         intake = Intake(cluster, table, publisher, Retries(Health(), "recover"), decode)
         return await replay(cluster, intake, None, since, report)

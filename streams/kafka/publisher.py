@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING
 from aiokafka import AIOKafkaProducer
 from pydantic import ValidationError
 
+from ledger.store import deployment
+from ledger.store.deployment import Deployment
 from schemas.events import Command, Erase, Message
 from streams.kafka.cluster import Cluster, KafkaUnavailable
 from streams.kafka.topics import Topics
+from streams.kafka.identity import identify
 
 if TYPE_CHECKING:
     from ledger.store.table import Table
@@ -31,6 +34,7 @@ class Publisher:
         self._cluster = cluster
         self._producer = producer
         self.topics = Topics(cluster)
+        self._ours: Deployment | None = None
 
     @classmethod
     @asynccontextmanager
@@ -51,6 +55,9 @@ class Publisher:
         """
         if command.shopper_id is None:
             raise ValueError("A command needs a shopper id.")
+        # Kept on another deployment's topic, it would erase that one's shopper too.
+        self._ours = self._ours or await identify(self._cluster)
+        await deployment.check(table.link, self._ours)
         now = now or datetime.now(UTC)
         at = min(command.at or now, now)
         if isinstance(command, Erase) and not backdated(at, now):

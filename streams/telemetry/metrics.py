@@ -82,6 +82,14 @@ OLDEST_UNREAD = _declare(
 OVERDUE_EXPIRY = _declare(
     Gauge, "overdue_expiry_seconds", "How late the sweep is with its oldest expiry. Take the max."
 )
+UNREADABLE = _declare(
+    Gauge,
+    "unreadable_shoppers",
+    "Shoppers whom the sweep has put off, as their records are damaged or of a later format. Take the max.",
+)
+OVERDUE_PURGE = _declare(
+    Gauge, "overdue_purge_seconds", "How late the rewrite of Redis's append-only files is. Take the max."
+)
 MESSAGE_TO_LEDGER = _declare(
     Histogram,
     "message_to_ledger_seconds",
@@ -161,6 +169,14 @@ DEAD_LETTERS = _declare(
 )
 REDIS_ERRORS = _declare(Counter, "redis_errors_total", "Redis calls that failed, and were tried again.")
 REDIS_UP = _declare(Gauge, "redis_up", "1 while Redis serves this worker, 0 while its calls fail.")
+REDIS_PERSISTENT = _declare(
+    Gauge,
+    "redis_persistent",
+    "1 while every primary has an append-only file, 0 if a restart would lose data.",
+)
+REDIS_CATCH_UPS = _declare(
+    Counter, "redis_catch_ups_total", "Replays from Kafka after a Redis primary restarted or failed over."
+)
 KAFKA_ERRORS = _declare(Counter, "kafka_errors_total", "Kafka calls that failed, and were tried again.")
 REGISTRY_ERRORS = _declare(
     Counter, "registry_errors_total", "Schema registry calls that failed, and were tried again."

@@ -376,3 +376,40 @@ tests:
       - expr: count(ALERTS{alertname="LedgerExpiryOverdue", alertstate="firing"}) or vector(0)
         eval_time: 80m
         exp_samples: [{value: 1}]
+
+  - name: the sweep meets records of a later format
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_unreadable_shoppers{job="shopper-ledger", instance="a"}', values: 0+0x20 3+0x30}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerUnreadableRecords", alertstate="firing"}) or vector(0)
+        eval_time: 20m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerUnreadableRecords", alertstate="firing"}) or vector(0)
+        eval_time: 40m
+        exp_samples: [{value: 1}]
+
+  - name: the rewrite of the append-only file is refused
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_overdue_purge_seconds{job="shopper-ledger", instance="a"}', values: 0+60x60}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerPurgeOverdue", alertstate="firing"}) or vector(0)
+        eval_time: 30m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerPurgeOverdue", alertstate="firing"}) or vector(0)
+        eval_time: 50m
+        exp_samples: [{value: 1}]
+
+  - name: a replica without an append-only file takes over
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_redis_persistent{job="shopper-ledger", instance="a"}', values: 1+0x20 0+0x30}
+      - {series: 'shopper_ledger_redis_up{job="shopper-ledger", instance="a"}', values: 1+0x50}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerRedisNotPersistent", alertstate="firing"}) or vector(0)
+        eval_time: 20m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerRedisNotPersistent", alertstate="firing"}) or vector(0)
+        eval_time: 40m
+        exp_samples: [{value: 1}]

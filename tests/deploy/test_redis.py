@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from redis.asyncio import Redis
 
 from extractors.extractor import Extractor
+from ledger.store import servers
 from ledger.store.table import Table
 from schemas.events import Erase, Hide, Pause, Resume
 from shopper_ledger.cli import main
@@ -70,7 +71,7 @@ async def test_search_user_reads_profiles_and_nothing_else(server):
                 service.execute_command(*command)
         rules = admin.acl_getuser("search")
         assert (rules["categories"], rules["keys"], rules["channels"]) == (["-@all"], ["%R~ledger:*"], [])
-        assert set(rules["commands"]) == {"+get", "+mget", "+ping", "+select"}
+        assert set(rules["commands"]) == {"+get", "+mget", "+ping", "+select", "+cluster|slots", "+command"}
 
 
 def test_nobody_gets_in_without_their_own_password(server):
@@ -114,11 +115,21 @@ async def test_worker_user_may_run_all_that_the_table_does_and_no_more(server):
             await table.apply(command, now)
         assert await table.sweep(now + timedelta(days=40)) == 1
         assert await table.profile("u1") is None
+        await servers.purge(table.link)
 
         used = {name.removeprefix("cmdstat_") for name in await admin.info("commandstats")}
-        assert worker_commands() - used == {"ping", "select", "info", "discard"}
+        for_clusters = {"cluster|slots", "command", "asking", "exists"}
+        assert worker_commands() - used == {"ping", "select", "wait", *for_clusters}
         with pytest.raises(redis.exceptions.NoPermissionError):
             await client.get("another-service:key")
+
+
+async def test_worker_user_as_first_released_still_serves(server):
+    with server.login("admin") as admin:
+        admin.execute_command("ACL", "SETUSER", "worker", "-wait", "-bgrewriteaof", "-cluster", "-command")
+    await remember_kindle(server)
+    with server.login("search") as service:
+        assert b"kindle" in service.get("ledger:u1")
 
 
 def test_worker_user_may_run_every_command_that_a_script_names():

@@ -1,4 +1,13 @@
+import pytest
+
+from ledger.store.backlog import Timing
+from ledger.store.table import Table
 from tests.ledger.story import day, drain, message, reading_of
+
+
+@pytest.fixture
+def table(table):
+    return Table(table.link, timing=Timing(quiet=5))
 
 
 def second(seconds):

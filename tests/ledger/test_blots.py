@@ -54,7 +54,10 @@ def stored_by_the_first_release(monkeypatch, *events):
     with monkeypatch.context() as patch:
         for module in (admission, retention):
             patch.setattr(module, "blot", lambda text: text)
-        return history_of(*events)
+        history = history_of(*events)
+    for text in history.texts.values():
+        text.screened = False
+    return history
 
 
 @pytest.mark.parametrize("days", [1, 30])
@@ -80,7 +83,7 @@ def test_redelivery_of_a_message_stored_with_its_identifier_counts_once(monkeypa
 
 def test_redelivery_does_not_bring_back_a_message_hidden_by_its_old_id(monkeypatch):
     history = stored_by_the_first_release(monkeypatch, OLD)
-    history.apply(Hide(shopper_id="u1", message_id=history.sessions[0].entries[0].id, at=day(1)), day(1))
+    history.apply(Hide(shopper_id="u1", message_id=history.sessions[0].entries[0].name, at=day(1)), day(1))
     history.settle(day(1))
 
     history.add(OLD, day(1))

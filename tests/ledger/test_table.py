@@ -3,6 +3,7 @@ import json
 
 import pytest
 from pydantic import ValidationError
+from redis.exceptions import OutOfMemoryError
 
 from ledger.core.clock import millis
 from ledger.store.keys import Keys
@@ -35,6 +36,7 @@ async def test_two_workers_finishing_together_keep_both_facts(table):
     await asyncio.gather(*(table.commit("u1", {s.id: reading_of(s.texts)}, day(0)) for s in segments * 2))
     profile = await table.profile("u1")
     assert [(fact.value, fact.sessions) for fact in profile.ledger.facts] == [("kindle", 1), ("cat", 1)]
+    await drain(table, day(0))
     assert (await table.backlog.status(day(0))).unread_shoppers == 0
 
 
@@ -81,8 +83,8 @@ async def test_every_key_expires_except_an_open_pause(table):
     await table.store([message("lamp", day(0, 1))], day(0, 1))
     await table.apply(Pause(shopper_id="u2", at=day(0)), day(0))
     lasting = [key.decode() for key in await table.redis.keys() if await table.redis.ttl(key) < 0]
-    assert lasting == [Keys("u2").controls]
-    assert await table.redis.pexpiretime(Keys("u1").texts) == millis(day(7))
+    assert lasting == [Keys().of("u2").controls]
+    assert await table.redis.pexpiretime(Keys().of("u1").texts) == millis(day(7))
 
 
 async def test_sweep_expires_text_then_prompts_then_facts_of_a_shopper_who_never_returns(table):
@@ -129,7 +131,7 @@ async def test_withdrawn_model_loses_its_claims_and_held_text_is_read_again(tabl
     assert await facts(table) == []
     await drain(table, day(9), model="new")
     assert (await facts(table), (await table.profile("u1")).stats.model) == (["dog"], "new")
-    assert await table.redis.pexpiretime(Keys("u1").texts) == millis(day(15))
+    assert await table.redis.pexpiretime(Keys().of("u1").texts) == millis(day(15))
 
 
 async def test_long_history_is_read_in_turns_and_whole(table):
@@ -140,19 +142,87 @@ async def test_long_history_is_read_in_turns_and_whole(table):
 
 
 async def test_record_of_a_later_format_is_refused_and_left_alone(table):
-    await table.redis.set(Keys("u1").head, '{"v": 2, "revision": "x"}')
+    await table.redis.set(Keys().of("u1").head, '{"v": 3, "revision": "x"}')
     with pytest.raises(ValidationError):
         await table.commit("u1", {}, day(0))
-    assert await table.redis.get(Keys("u1").head) == b'{"v": 2, "revision": "x"}'
+    assert await table.redis.get(Keys().of("u1").head) == b'{"v": 3, "revision": "x"}'
 
 
-async def test_damaged_shopper_does_not_hold_up_the_sweep(table):
-    for now, shopper in enumerate(("u1", "u2")):
+@pytest.mark.parametrize("head", ["damaged", '{"v": 3, "revision": "x"}'])
+async def test_more_unreadable_shoppers_than_one_sweep_takes_do_not_hold_it_up(table, head):
+    for now, shopper in enumerate(("u1", "u2", "u3")):
         await table.store([message(f"words of {shopper}", day(now), shopper=shopper)], day(now))
-    await table.redis.set(Keys("u1").head, "damaged")
-    with pytest.raises(ValidationError):
-        await table.sweep(day(40))
-    assert "words of u2" not in await redis_dump(table.redis)
+    await table.redis.mset({Keys().of(shopper).head: head for shopper in ("u1", "u2")})
+    assert [await table.sweep(day(40), limit=2) for _ in range(3)] == [2, 1, 0]
+    assert "words of u3" not in await redis_dump(table.redis)
+    assert (await table.backlog.status(day(40))).unreadable_shoppers == 2
+
+    await table.redis.delete(Keys().of("u1").head)
+    await table.sweep(day(41))
+    assert "words of u1" not in await redis_dump(table.redis)
+    assert (await table.backlog.status(day(41))).unreadable_shoppers == 1
+
+
+async def test_full_redis_refuses_new_messages_and_still_reads_expires_and_erases(table):
+    await table.store([message(f"{id} words pet=cat!", day(0), shopper=id) for id in ("u1", "u2")], day(0))
+    await table.redis.config_set("maxmemory", 1)
+    try:
+        with pytest.raises(OutOfMemoryError):
+            await table.store([message("lamp", day(0, 1))], day(0, 1))
+        assert await table.backlog.claim(day(0, 2)) == ["u1", "u2"]
+        await drain(table, day(0, 2))
+        await table.apply(Erase(shopper_id="u2", at=day(1)), day(1))
+        assert await table.sweep(day(8)) == 1
+        assert await facts(table) == ["cat"]
+    finally:
+        await table.redis.config_set("maxmemory", 0)
+    assert "words" not in await redis_dump(table.redis)
+
+
+@pytest.mark.parametrize("step", ["add", "settle"])
+async def test_crash_between_a_shoppers_keys_and_the_queue_loses_nothing(table, monkeypatch, step):
+    async def work():
+        await table.store([message("pet=cat!", day(0))], day(0))
+        await drain(table, day(0))
+
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(table.backlog, step, lambda *_, **__: 1 / 0)
+        await work()
+    if step == "add":
+        await table.store([message("pet=cat!", day(0))], day(0))
+    assert await table.backlog.claim(day(1)) == ["u1"]
+    await drain(table, day(1))
+    assert (await facts(table), (await table.backlog.status(day(1))).unread_shoppers) == (["cat"], 0)
+
+
+async def test_message_stored_between_a_commit_and_the_queue_stays_queued(table, monkeypatch):
+    settle = table.backlog.settle
+
+    async def late(*arguments, **options):
+        await table.store([message("pet=dog!", day(0, 1))], day(0, 1))
+        await settle(*arguments, **options)
+
+    await table.store([message("pet=cat!", day(0))], day(0))
+    (segment,) = await table.unread("u1", day(0))
+    monkeypatch.setattr(table.backlog, "settle", late)
+    await table.commit("u1", {segment.id: reading_of(segment.texts)}, day(0))
+    assert await table.backlog.claim(day(1)) == ["u1"]
+
+
+@pytest.mark.parametrize("message_id", [None, "m1"])
+async def test_hidden_message_leaves_the_same_records_whatever_its_words_were(table, message_id):
+    async def left_by(words):
+        await table.redis.flushall()
+        secret = message(words, day(0, 5), "s", id=message_id)
+        await table.store([message("lamp", day(0), "s"), secret, message("desk", day(0, 9), "s")], day(1))
+        await drain(table, day(1))
+        name = (await table.explain("u1", day(1))).messages[1].message_id
+        await table.apply(Hide(shopper_id="u1", message_id=name, at=day(1)), day(1))
+        await table.store([secret], day(1))
+        await drain(table, day(1))
+        return name, (await table.export("u1", day(1))).records
+
+    assert await left_by("pregnancy test") == await left_by("wedding ring")
 
 
 async def test_damaged_shopper_is_erased_by_a_new_erase_and_not_by_a_replayed_one(table):
@@ -160,9 +230,9 @@ async def test_damaged_shopper_is_erased_by_a_new_erase_and_not_by_a_replayed_on
     await table.apply(old, day(0))
     await table.store([message("sleeve owns=kindle!", day(0))], day(0))
     await drain(table, day(0))
-    await table.redis.hset(Keys("u1").sessions, "s:bad", "damaged")
+    await table.redis.hset(Keys().of("u1").sessions, "s:bad", "damaged")
     with pytest.raises(ValidationError):
         await table.apply(old, day(1))
     assert await facts(table) == ["kindle"]
     await table.apply(Erase(shopper_id="u1", at=day(1)), day(1))
-    assert await table.redis.keys() == [Keys("u1").controls.encode()]
+    assert await table.redis.keys() == [Keys().of("u1").controls.encode()]

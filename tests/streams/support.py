@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from extractors.extractor import Extractor
 from ledger.core.policy import Policy
+from ledger.store.pages import unpacked
 from schemas.events import Message
 from shopper_ledger.build import build
 from shopper_ledger.cli import main
@@ -94,7 +95,7 @@ async def committed(cluster, topic=None):
 
 
 async def redis_dump(redis):
-    """Every key and value, as one string."""
+    """Every key and value, as one string, with the pages uncompressed."""
     readers = {
         b"string": redis.get,
         b"hash": redis.hgetall,
@@ -102,7 +103,11 @@ async def redis_dump(redis):
         b"zset": lambda key: redis.zrange(key, 0, -1),
         b"none": redis.get,
     }
-    return repr([(key, await readers[await redis.type(key)](key)) async for key in redis.scan_iter()])
+    values = {key: await readers[await redis.type(key)](key) async for key in redis.scan_iter()}
+    pages = [
+        unpacked(page) for value in values.values() if isinstance(value, dict) for page in value.values()
+    ]
+    return repr([values, pages])
 
 
 def comparable(profile):

@@ -145,7 +145,7 @@ async def test_two_workers_that_finish_one_shoppers_sessions_together_keep_both_
 
 async def test_shopper_with_damaged_data_stays_unread_and_stops_nobody_else(stages):
     await stages.take(search("u1", "lamp"), search("u2", "bag for my Nikon"))
-    await stages.table.redis.set(Keys("u1").head, "not ours")
+    await stages.table.redis.set(Keys().of("u1").head, "not ours")
     await stages.read(ScriptedReader({"bag for my Nikon": "Said Own nikon"}))
     assert await stages.facts("u2") == ["nikon"]
     assert (await stages.status()).unread_shoppers == 1

@@ -1,4 +1,5 @@
 -- Leases shoppers for announcement: those whose lease ran out, then due live ones, then bulk.
+even_if_full()
 local claimed = {}
 
 local function lease(from, room)

@@ -1,6 +1,12 @@
--- Shared by the other scripts. Each takes one JSON argument, with times as strings of epoch milliseconds.
+-- Shared by the queue's scripts. Each takes one JSON argument, with times as strings of epoch milliseconds.
 local job = cjson.decode(ARGV[1])
-local live, bulk, leased, attempts, since, unread, parked, sweep = unpack(KEYS)
+local live, bulk, leased, attempts, since, unread, parked, sweep, stamps, unreadable = unpack(KEYS)
+
+-- A full Redis lets a script finish once it has written, and it never refuses a deletion. Reading, erasing
+-- and sweeping all free memory, so they must go on.
+local function even_if_full()
+  redis.call('HDEL', attempts, '')
+end
 
 -- These keys hold shopper ids, so they too must not outlive an abandoned deployment.
 local function renew_queues()
@@ -8,11 +14,13 @@ local function renew_queues()
 end
 
 -- Members of `unread` and `parked` are the shopper id, a tab and the session key. Ids hold no tab.
-local function clear_sessions(key, shopper)
-  redis.call('ZREMRANGEBYLEX', key, '[' .. shopper .. '\t', '(' .. shopper .. '\n')
+local function add_sessions(key, shopper, sessions)
+  for _, session in ipairs(sessions) do redis.call('ZADD', key, 0, shopper .. '\t' .. session) end
 end
 
-local function unchanged(key, seen)
-  return (redis.call('GET', key) or '') == seen
+-- Changes whenever anyone queues or settles the shopper.
+local function place(shopper)
+  local stamp = redis.call('HMGET', stamps, shopper)[1] or ''
+  return stamp .. '/' .. (redis.call('ZSCORE', live, shopper) or '')
 end
 

@@ -66,7 +66,7 @@ def command(
 
     if not dry_run:
         # Checking a year of logs takes minutes, which a wrong --redis should not cost.
-        with_table(redis, policy, lambda table: table.redis.ping())
+        with_table(redis, policy, lambda table: table.link.ping())
     with event_file(file, feed.feed()) as source:
         if dry_run:
             return show_dry_run(source)

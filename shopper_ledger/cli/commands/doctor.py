@@ -55,7 +55,7 @@ def command(
     from shopper_ledger.cli.doctor.store import check_redis
     from shopper_ledger.cli.doctor.topics import check_kafka
 
-    findings = [*asyncio.run(check_kafka(kafka)), *asyncio.run(check_redis(redis))]
+    findings = [*asyncio.run(check_kafka(kafka)), *asyncio.run(check_redis(redis, kafka))]
     findings += check_registry(registry)
     if worker.role != "window":
         terminal.notice("Loading the model. --role window leaves it out.")

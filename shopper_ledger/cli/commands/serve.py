@@ -111,7 +111,7 @@ async def _serve(app: "FastAPI", listener: socket.socket, table: "Table", outbox
     from shopper_ledger.api.server import serve, url_of
 
     log.info("serving", url=url_of(listener))
-    async with aclosing(table.redis), aclosing(outbox), asyncio.TaskGroup() as group:
+    async with aclosing(table.link), aclosing(outbox), asyncio.TaskGroup() as group:
         group.create_task(_warn_of_outages(table, outbox))
         await serve(app, listener)
 
@@ -125,7 +125,7 @@ async def _warn_of_outages(table: "Table", outbox: "Outbox") -> None:
     from streams.kafka.cluster import KafkaUnavailable
 
     try:
-        await table.redis.ping()
+        await table.link.ping()
     except RedisError as error:
         log.warning("ledgers will answer 503", advice=advice(error))
     try:

@@ -42,7 +42,7 @@ class WorkerSettings(Settings):
         "info", description="No level logs a shopper's words."
     )
     quiet_seconds: float = Field(
-        5, ge=0, le=60, description="Read a shopper's messages once they have typed nothing for so long."
+        1.5, ge=0, le=60, description="Read a shopper's messages once they have typed nothing for so long."
     )
     batch_size: int = Field(16, ge=1, le=64, description="Sessions in one call of the model.")
     model_timeout: float = Field(
@@ -50,6 +50,9 @@ class WorkerSettings(Settings):
     )
     session_timeout: float = Field(
         10, ge=1, le=600, description="Seconds until Kafka hands a silent worker's partitions to the others."
+    )
+    purge_minutes: float = Field(
+        60, gt=0, description="Have Redis rewrite its append-only file so often, which drops erased words."
     )
     in_flight: int = Field(
         512,
@@ -91,6 +94,7 @@ async def work(
     policy: PolicySettings,
 ) -> None:
     """The whole process. `open_reader` is called in a child process."""
+    from ledger.store import servers
     from ledger.store.backlog import Timing
     from ledger.store.table import Table
     from streams.agents.isolation import IsolatedReader
@@ -133,7 +137,7 @@ async def work(
                     ) from None
             async with redis.client() as client:
                 # A wrong address should not take a model's download to show.
-                await client.ping()
+                await servers.check(client)
                 await Topics(cluster).require(*topics_of(cluster, settings.role))
                 if reader:
                     await asyncio.to_thread(reader.load)

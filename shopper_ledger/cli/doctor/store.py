@@ -5,18 +5,23 @@ from datetime import UTC, datetime
 from typing import Any
 
 import click
-from redis.asyncio import Redis
 from redis.exceptions import NoPermissionError, RedisError, ResponseError
 
+from ledger.store import deployment, servers
+from ledger.store.link import Link
+from ledger.store.servers import UnfitRedis
 from ledger.store.table import Table
 from shopper_ledger.cli.doctor.finding import Finding, failed, mend_for, ok, unchecked, warning
-from shopper_ledger.cli.settings import RedisSettings
+from shopper_ledger.cli.settings import KafkaSettings, RedisSettings
+from streams.kafka.cluster import KafkaUnavailable
+from streams.kafka.identity import identify
 
+_GRAVITY = ("ok", "unchecked", "warning", "failed")
 _NEARLY_FULL = 0.8
 _SETTINGS = "Version, AOF and eviction policy"
 
 
-async def check_redis(settings: RedisSettings) -> list[Finding]:
+async def check_redis(settings: RedisSettings, kafka: KafkaSettings) -> list[Finding]:
     try:
         async with settings.client() as client:
             await client.ping()
@@ -24,6 +29,7 @@ async def check_redis(settings: RedisSettings) -> list[Finding]:
                 ok("redis", f"It answers at {settings.address}."),
                 await _writes(client),
                 *await _settings(client),
+                *await _owner(client, kafka),
             ]
     except (RedisError, OSError, click.UsageError) as error:
         return [
@@ -32,7 +38,7 @@ async def check_redis(settings: RedisSettings) -> list[Finding]:
         ]
 
 
-async def _writes(client: Redis) -> Finding:
+async def _writes(client: Link) -> Finding:
     try:
         # Hands back nobody. It is a worker's own script, so it meets the same ACL and the same replica.
         await Table(client).backlog.defer([], datetime.now(UTC))
@@ -41,13 +47,24 @@ async def _writes(client: Redis) -> Finding:
     return ok("redis writes", "A worker's script runs.")
 
 
-async def _settings(client: Redis) -> list[Finding]:
-    # INFO has all that we need. CONFIG GET would show passwords, and hosted servers turn it off.
+async def _settings(link: Link) -> list[Finding]:
+    """The worst that any primary shows."""
+    infos = await servers.inspect(link)
+    if not all(infos):
+        return [unchecked("redis settings", f"{_SETTINGS} cannot be read: INFO was refused.", "Allow +info.")]
+    verdicts = zip(*map(judge, infos), strict=True)
+    return [max(findings, key=lambda finding: _GRAVITY.index(finding.status)) for findings in verdicts]
+
+
+async def _owner(link: Link, kafka: KafkaSettings) -> list[Finding]:
     try:
-        return list(judge(await client.info()))
-    except ResponseError as error:
-        mend = "Give this user +info." if isinstance(error, NoPermissionError) else "Ask its provider."
-        return [unchecked("redis settings", f"{_SETTINGS} cannot be read: INFO was refused.", mend)]
+        await deployment.check(link, await identify(kafka.cluster()), consuming=True)
+    except UnfitRedis as error:
+        return [failed("redis owner", "A worker would refuse it.", mend_for(error))]
+    except (KafkaUnavailable, NoPermissionError, click.UsageError):
+        # Other findings tell of these.
+        return []
+    return [ok("redis owner", "No other deployment uses it.")]
 
 
 def judge(info: Mapping[str, Any]) -> Iterator[Finding]:
@@ -62,8 +79,6 @@ def judge(info: Mapping[str, Any]) -> Iterator[Finding]:
             yield rule(check, info)
         else:
             yield unchecked(check, f"INFO does not give {field}.", "Ask the server's provider.")
-    if info.get("cluster_enabled"):
-        yield failed("redis mode", "This is Redis Cluster.", "Use one primary, with or without replicas.")
 
 
 def _version(check: str, info: Mapping[str, Any]) -> Finding:

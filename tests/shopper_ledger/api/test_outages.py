@@ -33,7 +33,7 @@ async def test_redis_outage_never_looks_like_an_empty_ledger_and_ends_by_itself(
 
 
 async def test_damaged_records_give_an_error_that_says_so_and_quotes_nothing(api, table):
-    await table.redis.mset({Keys("u1").profile: "secret", Keys("u1").head: "secret"})
+    await table.redis.mset({Keys().of("u1").profile: "secret", Keys().of("u1").head: "secret"})
     for what in ("profile", "explanation", "prompts", "export"):
         response = await api.get(f"/v1/shoppers/u1/{what}")
         assert problem(response) == (500, "unreadable_ledger")

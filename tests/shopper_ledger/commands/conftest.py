@@ -1,7 +1,6 @@
 import asyncio
 import json
 import os
-import socket
 import uuid
 from datetime import UTC, datetime, timedelta
 
@@ -108,11 +107,3 @@ def services(cli, monkeypatch, redis_url, kafka):
         return [(record.key, json.loads(record.value)) for record in found]
 
     return lambda name: asyncio.run(records(name))
-
-
-@pytest.fixture
-def closed_port():
-    """Held by us and not listening, so a connection is refused and reaches nobody else."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield held.getsockname()[1]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import redis
 
-from ledger.store import keys
+from ledger.store.keys import Keys
 from ledger.store.table import Table
 from schemas.events import Message
 
@@ -77,8 +77,8 @@ def test_it_waits_for_the_workers_while_the_backlog_is_full(cli, services, event
 
     async def a_worker_catches_up(_seconds):
         with redis.Redis.from_url(os.environ["SHOPPER_LEDGER_REDIS"]) as client:
-            waits.append(client.zcard(keys.UNREAD_SESSIONS))
-            client.delete(keys.UNREAD_SESSIONS)
+            waits.append(client.zcard(Keys().queue("sessions")))
+            client.delete(Keys().queue("sessions"))
 
     monkeypatch.setattr("shopper_ledger.backfill.sleep", a_worker_catches_up)
     assert "Stored 5 messages" in cli("backfill", events(*searches(5)), "--max-backlog", 2).stdout

@@ -125,7 +125,7 @@ def test_withdrawn_models_facts_go_at_once_and_a_mistyped_name_is_an_error(cli, 
 
 def test_damaged_record_is_explained_and_can_be_erased(cli, redis_url):
     with Redis.from_url(redis_url) as redis:
-        redis.hset(Keys("u1").sessions, "s:bad", "damaged")
+        redis.hset(Keys().of("u1").sessions, "s:bad", "damaged")
         result = cli("explain", "u1")
         assert (result.exit_code, "`erase` the shopper" in result.stderr) == (1, True)
         assert cli("erase", "u1", "--yes").exit_code == 0

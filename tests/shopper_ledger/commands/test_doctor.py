@@ -11,6 +11,7 @@ from shopper_ledger.cli.doctor import model, store, topics
 from shopper_ledger.embedded import kafka_cluster, redis_server
 from streams.agents.isolation import ModelCrashed
 from streams.kafka.cluster import Cluster
+from tests.redis_servers import redis_cluster
 from tests.scripted import ScriptedReader
 from tests.streams.support import create_topic
 
@@ -129,14 +130,26 @@ def test_replica_fails(doctor, services, closed_port):
     assert "primary" in findings["redis writes"].mend
 
 
-def test_old_clustered_or_reticent_redis():
-    info = {"redis_version": "6.2.14", "cluster_enabled": 1, "aof_enabled": 1, "aof_last_write_status": "err"}
+def test_redis_that_refuses_config_is_checked_all_the_same(doctor, services):
+    with redis_server(options=["--rename-command", "CONFIG", ""]) as url:
+        _, findings = doctor("--role", "window", "--redis", url)
+    assert {each.status for check, each in findings.items() if check.startswith("redis")} == {"ok"}
+
+
+def test_each_primary_of_a_cluster_is_checked(doctor, services):
+    with redis_cluster() as cluster:
+        cluster.nodes[2].client.config_set("maxmemory-policy", "allkeys-lru")
+        _, findings = doctor("--role", "window", "--redis", cluster.nodes[0].url)
+    assert having("failed", findings) == {"redis eviction"}
+
+
+def test_old_or_reticent_redis():
+    info = {"redis_version": "6.2.14", "aof_enabled": 1, "aof_last_write_status": "err"}
     assert {finding.check: finding.status for finding in store.judge(info)} == {
         "redis version": "failed",
         "redis aof": "failed",
         "redis eviction": "unchecked",
         "redis memory": "unchecked",
-        "redis mode": "failed",
     }
 
 
