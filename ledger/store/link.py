@@ -13,7 +13,6 @@ from redis.backoff import NoBackoff
 from redis.exceptions import (
     AuthenticationError,
     ConnectionError,
-    NoPermissionError,
     NoScriptError,
     ReadOnlyError,
     RedisClusterException,

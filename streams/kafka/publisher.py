@@ -15,8 +15,8 @@ from ledger.store import deployment
 from ledger.store.deployment import Deployment
 from schemas.events import Command, Erase, Message
 from streams.kafka.cluster import Cluster, KafkaUnavailable
-from streams.kafka.topics import Topics
 from streams.kafka.identity import identify
+from streams.kafka.topics import Topics
 
 if TYPE_CHECKING:
     from ledger.store.table import Table
