@@ -12,7 +12,7 @@ from ledger.store.table import Table
 from shopper_ledger.embedded import kafka_cluster, redis_server
 from streams.kafka.cluster import Cluster
 
-# Someone is watching the page, so a message is read at once and not after five seconds of quiet.
+# Someone is watching the page, so a message is read at once and not after a spell of quiet.
 _TIMING = Timing(quiet=0.2)
 
 
