@@ -16,7 +16,7 @@ from tests.ledger.story import day, drain, message, values
 from tests.redis_servers import named, redis_cluster, redis_pair, redis_sentinel
 from tests.streams.support import until
 
-IDS = ["u1", "u2", "u3", "{a}", "a{b}c", "a}b", "a{b", "{}", "{{x}}", "}{", "é{ü}"]
+IDS = ["u1", "u2", "u3", "{a}", "a{b}c", "a}b", "a{b", "{}", "{{x}y", "}{", "é{ü}"]
 
 
 @pytest.fixture(scope="module")
