@@ -15,6 +15,7 @@ from copilot.ranking import Ranking, rank
 from copilot.reply import Remembered, Reply, Result, Understood
 from copilot.retrieval import retrieve
 from copilot.tuning import Tuning
+from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.profile import Profile
 
 MAX_MESSAGE = 4_000
@@ -26,9 +27,15 @@ class Copilot:
     """Thread-safe; turns take one lock. Past `max_conversations`, the one idle longest is forgotten."""
 
     def __init__(
-        self, catalog: Catalog, *, max_conversations: int = 1_000, tuning: Tuning | None = None
+        self,
+        catalog: Catalog,
+        *,
+        max_conversations: int = 1_000,
+        tuning: Tuning | None = None,
+        vocabulary: Vocabulary = BUILT_IN,
     ) -> None:
         self.catalog = catalog
+        self._vocabulary = vocabulary
         self._tuning = tuning or Tuning()
         self._max_conversations = max_conversations
         self._conversations: OrderedDict[str, Conversation] = OrderedDict()
@@ -83,7 +90,7 @@ class Copilot:
             # A shrug moves on to other products while there are any, but it refuses none.
             state.turned_down.clear()
             ranking = self._ranking(state)
-        facts, withheld = _hints(profile, message, state)
+        facts, withheld = _hints(profile, message, state, self._vocabulary)
         # Best sellers are no answer to a search for something that the shop does not have.
         lost = bool(state.unknown) and state.is_blank
         places, used = recall.first(0 if lost else limit, ranking, facts, catalog)
@@ -138,7 +145,9 @@ class Copilot:
         )
 
 
-def _hints(profile: Profile | None, message: str, state: Conversation) -> tuple[list[Remembered], list[str]]:
+def _hints(
+    profile: Profile | None, message: str, state: Conversation, vocabulary: Vocabulary
+) -> tuple[list[Remembered], list[str]]:
     """Also keeps the message: the planner must see them all, as any may say "for my niece"."""
     if (earlier := state.messages) is None:
         return [], ["long_conversation"] if profile else []
@@ -146,7 +155,7 @@ def _hints(profile: Profile | None, message: str, state: Conversation) -> tuple[
     state.messages = kept if sum(map(len, kept)) <= _TRANSCRIPT and len(kept) <= MAX_CONVERSATION else None
     if profile is None:
         return [], []
-    planned = plan(profile, message, earlier)
+    planned = plan(profile, message, earlier, vocabulary=vocabulary)
     facts = [Remembered(fact_id=hint.fact_id, key=hint.key, value=hint.value) for hint in planned.hints]
     return facts, list(planned.withheld)
 

@@ -5,9 +5,11 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 
+from extractors.listed import with_listed_values
 from extractors.prompted.prompt import model_text
 from extractors.reader import Reader, Session, Unreadable
 from extractors.verifier import verify
+from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.reading import Reading
 from schemas.verified import VerifiedReading
 
@@ -15,8 +17,16 @@ from schemas.verified import VerifiedReading
 class Extractor:
     """Reads and verifies. Blocking, and for one thread at a time. `cache_size=0` turns the cache off."""
 
-    def __init__(self, reader: Reader, *, cache_size: int = 10_000, cache_seconds: float = 300) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        vocabulary: Vocabulary = BUILT_IN,
+        *,
+        cache_size: int = 10_000,
+        cache_seconds: float = 300,
+    ) -> None:
         self.reader = reader
+        self._vocabulary = vocabulary
         self._cache: OrderedDict[bytes, Reading] = OrderedDict()
         self._cache_size = cache_size
         self._cache_seconds = cache_seconds
@@ -40,9 +50,13 @@ class Extractor:
                     self._remember(digest, result)
         # Verified one by one: sessions that read the same may differ in case and spacing, so in spans.
         return [
-            reading if isinstance(reading, Unreadable) else verify(reading, session, self.reader.name)
+            reading if isinstance(reading, Unreadable) else self._verified(reading, session)
             for reading, session in zip(map(readings.__getitem__, digests), sessions, strict=True)
         ]
+
+    def _verified(self, reading: Reading, session: Session) -> VerifiedReading:
+        reading = with_listed_values(reading, session, self._vocabulary)
+        return verify(reading, session, self.reader.name, self._vocabulary)
 
     def _recall(self, digest: bytes) -> Reading | None:
         with self._lock:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from extractors.reader import ModelUnavailable, Reader
+from language.vocabulary import BUILT_IN, Vocabulary
 
 QWEN3 = "hf:Qwen/Qwen3-4B-GGUF:Qwen3-4B-Q4_K_M.gguf"
 ADAPTER = Path(__file__).parent / "adapter"
@@ -17,13 +18,14 @@ def open_reader(
     progress: bool = True,
     server_model: str | None = None,
     server_key: str | None = None,
+    vocabulary: Vocabulary = BUILT_IN,
 ) -> Reader:
     """Load a model; with none named, qwen3 on a GPU and compact without. Raises `ModelUnavailable`."""
     # Imported late, so that a process which only calls a server never loads llama.cpp.
     if model and model.lower().startswith(("http://", "https://")):
         from extractors.prompted.server import ServerReader
 
-        return ServerReader(model, model=server_model, key=server_key)
+        return ServerReader(model, model=server_model, key=server_key, vocabulary=vocabulary)
 
     from extractors.prompted import engine
     from extractors.prompted.decoder import LocalReader
@@ -38,7 +40,9 @@ def open_reader(
             "llama-cpp-python was built without GPU support (see docs/models.md). On a CPU, use "
             "--model compact, or --gpu-layers 0 to run this model there."
         )
-    return LocalReader(model_file(model, progress=progress), gpu_layers=gpu_layers, threads=threads)
+    return LocalReader(
+        model_file(model, progress=progress), gpu_layers=gpu_layers, threads=threads, vocabulary=vocabulary
+    )
 
 
 def model_file(model: str, *, progress: bool = True) -> Path:

@@ -4,7 +4,7 @@ A file of words/ has `[tag tag]` headings, each followed by comma-separated entr
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Self
@@ -12,6 +12,11 @@ from typing import Self
 from language.tokens import split
 
 Phrase = tuple[str, ...]
+Tagged = tuple[Iterable[str], Iterable[str]]
+"""Entries, and the tags that they all get."""
+
+# Each entry goes into several lexicons.
+_phrase = cache(split)
 
 
 @cache
@@ -45,18 +50,29 @@ class Lexicon:
 
     @classmethod
     def of(cls, *names: str, plurals: bool = False) -> Self:
-        """All entries of these files. With `plurals`, "puppy" also finds "puppies"."""
+        """All entries of these files."""
+        lists = ((entries, [tag]) for name in names for tag, entries in load(name).items())
+        return cls.tagged(lists, plurals=plurals)
+
+    @classmethod
+    def tagged(cls, lists: Iterable[Tagged], *, plurals: bool = True) -> Self:
+        """With `plurals`, "puppy" also finds "puppies", unless that is an entry itself."""
         phrases: defaultdict[Phrase, frozenset[str]] = defaultdict(frozenset)
-        for name in names:
-            for tag, entries in load(name).items():
-                for phrase in map(split, entries):
-                    phrases[phrase] |= {tag}
-        guessed = {
-            (*phrase[:-1], plural): tags
-            for phrase, tags in phrases.items()
-            for plural in (_plurals(phrase[-1]) if plurals else [])
-        }
-        return cls(guessed | phrases)
+        for entries, tags in lists:
+            for phrase in map(_phrase, entries):
+                phrases[phrase] = phrases[phrase].union(tags)
+        guessed: defaultdict[Phrase, frozenset[str]] = defaultdict(frozenset)
+        for phrase, tags in phrases.items() if plurals else ():
+            for plural in _plurals(phrase[-1]):
+                guessed[*phrase[:-1], plural] |= tags
+        return cls({**guessed, **phrases})
+
+    def holds(self, text: str) -> bool:
+        return _phrase(text) in self.phrases
+
+    def meanings(self, text: str) -> list[frozenset[str]]:
+        """The tags of each phrase of a text, which are none for an unknown word."""
+        return [tags for _, tags in self.scan(split(text))]
 
     def at(self, words: Sequence[str], start: int) -> tuple[int, frozenset[str]]:
         """The end and the tags of the longest phrase that starts here; one word and no tags without one."""

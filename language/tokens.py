@@ -15,6 +15,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _MARKS = re.compile(f"[{_HIDDEN}]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN = str.maketrans("’‘`´“”«»—–", "''''\"\"\"\"--")
 _ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
 _NEGATIVES = ("do", "does", "did", "is", "are", "was", "were", "have", "has", "would", "could", "should")
@@ -66,3 +67,7 @@ def tokenize(text: str) -> list[Token]:
 def split(text: str) -> tuple[str, ...]:
     """The words of `tokenize` alone."""
     return tuple(token.word for token in tokenize(text))
+
+
+def unaccented(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text))

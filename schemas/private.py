@@ -28,7 +28,7 @@ class Explained(Shape):
     """An entry of the ledger with the words behind it. `forget` takes its id, a brand's too."""
 
     id: str
-    status: Literal["fact", "candidate", "person", "brand", "consented"]
+    status: Literal["fact", "candidate", "person", "brand", "consented", "unplaced"]
     key: str
     value: str
     person: str | None = None
@@ -65,6 +65,8 @@ class Explanation(Shape):
     shopper_id: str
     paused: bool
     entries: list[Explained]
+    unplaced: list[Explained] = []
+    """What the vocabulary cannot show to be harmless, and so is in no profile."""
     prompts: list[Prompt]
     messages: list[HeldMessage]
 

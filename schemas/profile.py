@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from schemas.base import Shape
 from schemas.reading import FactKey, Topic
 
@@ -14,6 +16,7 @@ class LedgerFact(Shape):
     key: FactKey
     value: str
     normalized: str
+    kind: str | None = Field(None, description="What an owned thing is, where its words or its goods say.")
     sessions: int
     stated: bool
     last_seen_at: datetime

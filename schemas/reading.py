@@ -6,19 +6,8 @@ from pydantic import Field
 
 from schemas.base import Shape
 
-FactKey = Literal[
-    "owns",
-    "shoeSize",
-    "clothingSize",
-    "skinType",
-    "hairType",
-    "diet",
-    "pet",
-    "activity",
-    "household",
-    "brandLiked",
-    "brandAvoided",
-]
+FactKey = str
+"""A key of the vocabulary: one of language/keys/, or one that a shop adds."""
 Confidence = Literal["stated", "implied"]
 Recipient = Literal["unclear", "shopper", "someone_else"]
 Topic = Literal["health", "pregnancy", "religion", "sexuality", "politics", "ethnicity", "money"]

@@ -7,7 +7,8 @@ from pydantic import Field
 from schemas.base import Shape
 from schemas.reading import FactKey, Recipient, Topic
 
-ClaimKey = FactKey | Literal["person", "sensitive"]
+ClaimKey = FactKey
+"""Or `person`, or `sensitive`."""
 Rule = Literal["typed", "subject", "first_person", "recipient", "asserted", "language"]
 
 
@@ -37,6 +38,10 @@ class Claim(Shape):
         default=False,
         description="Its own message names the subject, so no other message could make it someone else's.",
     )
+    goods: str | None = Field(
+        default=None, description="The listed goods that were wanted for an owned thing."
+    )
+    unplaced: bool = Field(default=False, description="The vocabulary could not show it to be harmless.")
 
 
 class VerifiedIntent(Shape):

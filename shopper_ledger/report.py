@@ -7,9 +7,10 @@ from typing import get_args
 
 from rich.console import RenderableType
 
+from language.spelling import normalize
+from language.vocabulary import BUILT_IN
 from ledger.core.history import History
 from schemas.base import Shape
-from schemas.reading import FactKey
 from schemas.verified import Rule
 from shopper_ledger.terminal import count, table
 
@@ -19,7 +20,15 @@ _KINDS = {
     "person": "someone they buy for",
     "brand": "a lasting brand",
     "prompt": "a prompt in quarantine",
+    "unplaced": "a value that the vocabulary cannot place",
 }
+_COMMONEST = 25
+
+
+class Unplaced(Shape):
+    key: str
+    value: str
+    shoppers: int
 
 
 class Report(Shape):
@@ -32,6 +41,8 @@ class Report(Shape):
     by_key: dict[str, int]
     dropped: dict[str, int]
     weakened: dict[str, int]
+    unplaced: list[Unplaced]
+    """The commonest. These are shoppers' own words, and some may be sensitive."""
 
 
 def summarize(histories: Iterable[History], now: datetime) -> Report:
@@ -40,6 +51,7 @@ def summarize(histories: Iterable[History], now: datetime) -> Report:
     kinds: Counter[str] = Counter()
     keys: Counter[str] = Counter()
     drops: Counter[tuple[str, bool]] = Counter()
+    unplaced: Counter[tuple[str, str]] = Counter()
     for history in histories:
         explanation = history.explain(now)
         if explanation.paused or not explanation.messages:
@@ -49,6 +61,10 @@ def summarize(histories: Iterable[History], now: datetime) -> Report:
         own = [entry for entry in explanation.entries if entry.person is None or entry.status == "person"]
         kinds.update({entry.status for entry in own})
         kinds["prompt"] += bool(explanation.prompts)
+        kinds["unplaced"] += bool(explanation.unplaced)
+        unplaced.update(
+            sorted({(each.key, normalize(each.key, each.value)) for each in explanation.unplaced})
+        )
         keys.update({entry.key for entry in explanation.entries if entry.status in ("fact", "brand")})
         drops.update((drop.rule, drop.weakened) for message in explanation.messages for drop in message.drops)
     return Report(
@@ -56,9 +72,12 @@ def summarize(histories: Iterable[History], now: datetime) -> Report:
         sessions=totals["sessions"],
         messages=totals["messages"],
         shoppers_with={kind: kinds[kind] for kind in _KINDS},
-        by_key={key: keys[key] for key in get_args(FactKey)},
+        by_key={key: keys[key] for key in (*BUILT_IN.keys, *keys)},
         dropped={rule: drops[rule, False] for rule in get_args(Rule)},
         weakened={rule: drops[rule, True] for rule in get_args(Rule)},
+        unplaced=[
+            Unplaced(key=key, value=value, shoppers=n) for (key, value), n in unplaced.most_common(_COMMONEST)
+        ],
     )
 
 
@@ -74,3 +93,6 @@ def report_view(report: Report) -> Iterator[RenderableType]:
     yield table("Active facts, their own or a person's", ("Key", "Shoppers", "Share"), keys)
     rules = [(rule, f"{dropped:,}", f"{report.weakened[rule]:,}") for rule, dropped in report.dropped.items()]
     yield table("The verifier", ("Rule", "Dropped", "Weakened"), rules)
+    if report.unplaced:
+        rows = [(each.key, each.value, f"{each.shoppers:,}") for each in report.unplaced]
+        yield table("Unplaced: add the harmless ones to --vocabulary", ("Key", "Value", "Shoppers"), rows)

@@ -126,7 +126,7 @@ async def running(
         if options.role != "window":
             if reader is None:
                 raise ValueError("Only the window role runs without a reader.")
-            model = Model(reader, health, options.model_timeout)
+            model = Model(reader, health, options.model_timeout, table.policy.vocabulary)
             stack.push_async_callback(model.close)
             agents.append(Read(cluster, table, publisher, Retries(health, "read"), model, options.batch_size))
         await publisher.topics.require(*topics_of(cluster, options.role))

@@ -1,114 +1,97 @@
 """Kinds of product, the fact that each can use, and the phrases by which they are known."""
 
-import re
-import tomllib
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from typing import Any
 
-from language.lexicon import Lexicon, load
-from language.tokens import split
+from language.entries import Goods
+from language.lexicon import Lexicon, Tagged, load
+from language.things import thing
+from language.vocabulary import Vocabulary, line_of
 
-_ROLES = ("goods", "vague", "parts", "nouns", "names", "makers", "brands")
-
-
-def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads((files("copilot.memory") / "words" / f"{name}.toml").read_text("utf-8"))
-
-
-def _entries(text: str) -> list[str]:
-    return [entry.strip() for entry in re.split(r"[,\n]", text) if entry.strip()]
-
-
-_TABLES = _read("devices") | _read("goods")
+# The planner's cues that take in a list of the verifier's, as FILE.TAG.
+_SHARED = {
+    "person": "people.relation people.audience people.old english.stranger spanish.stranger",
+    "name": "people.name",
+    "gift": "people.gift",
+    "period": "people.period",
+    "idiom": "idioms.idiom",
+    "animal": "things.animal",
+    "modifier": "things.color",
+    "purpose": "things.activity things.ordinary",
+    "diet": "things.diet things.dieting",
+    "skin_type": "things.skin_type",
+    "hair_type": "things.hair_type",
+    "size": "things.letter_size things.size",
+    "currency": "things.currency",
+    "foreign": "things.false_hair",
+    "changed": "english.parted english.gone english.anymore",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Department:
-    """See words/goods.toml for the fields."""
+    """The goods of one kind, one key, or one department of a key. docs/vocabulary.md has the fields."""
 
     name: str
     key: str
-    names: bool
-    sizes: tuple[str, ...]
-    several: bool
-    newest: bool
-    exact: bool
+    sizes: tuple[str, ...] = ()
+    several: bool = False
+    single: bool = False
+    exact: bool = False
 
 
-DEPARTMENTS = [
-    Department(
-        name,
-        table.get("key", "owns"),
-        "names" in table,
-        tuple(table.get("sizes", ())),
-        table.get("several", False),
-        table.get("newest", False),
-        table.get("exact", False),
-    )
-    for name, table in _TABLES.items()
-]
+class Departments:
+    """`phrases` have their cues ("gift") and their roles, both bare ("goods") and in full ("goods:phone")."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self._by_name: dict[str, Department] = {}
+        phrases = defaultdict(frozenset, Lexicon.tagged([*self._cues(), *self._roles()]).phrases)
+        # No list can hold a comma.
+        for phrase, tags in {**Lexicon.of("requests").phrases, (",",): frozenset({"pause"})}.items():
+            phrases[phrase] |= tags
+        self.phrases = Lexicon(dict(phrases))
+
+    def _cues(self) -> Iterator[Tagged]:
+        yield from ((entries, [cue]) for cue, entries in load("settings").items() if cue != "sound")
+        for cue, sources in _SHARED.items():
+            for file, tag in (source.split(".") for source in sources.split()):
+                yield (self.vocabulary.things if file == "things" else load(file))[tag], [cue]
+        yield load("things")["device"] - load("things")["instrument"], ["device"]
+
+    def _roles(self) -> Iterator[Tagged]:
+        for name, kind in self.vocabulary.kinds.items():
+            yield from self._add(Department(name, "owns", single=kind.single, exact=kind.exact), kind)
+            yield map(line_of, kind.lines), ["device", "names", f"names:{name}"]
+            yield (*kind.makers, *kind.known_for), ["device", "brands", f"brands:{name}"]
+        for key, entry in self.vocabulary.keys.items():
+            for name, part in {"": entry, **entry.departments}.items():
+                if part.goods or part.vague or part.parts:
+                    several = entry.several or (entry.replaces == "none" and not entry.departments)
+                    yield from self._add(Department(f"{key}.{name}", key, part.sizes, several), part)
+                    yield part.values, ["names", f"names:{key}.{name}"]
+
+    def _add(self, department: Department, goods: Goods) -> Iterator[Tagged]:
+        self._by_name[department.name] = department
+        for role in Goods.model_fields:
+            yield getattr(goods, role), [role, f"{role}:{department.name}"]
+
+    def in_role(self, role: str, tags: frozenset[str]) -> list[Department]:
+        named = sorted(tag.partition(":")[2] for tag in tags if tag.startswith(f"{role}:"))
+        return [self._by_name[name] for name in named]
+
+    def suits(self, department: Department, value: str, kind: str | None) -> bool:
+        """Whether a value belongs here: an iPhone among phones, a beagle among dogs."""
+        if department.key == "owns":
+            found = thing(self.vocabulary, value)
+            return department.name == (kind or (found and found.kind))
+        part = self.vocabulary.keys[department.key].departments.get(department.name.partition(".")[2])
+        if not (part and part.values):
+            return True
+        named = [tags for tags in self.phrases.meanings(value) if "names" in tags]
+        return bool(named) and f"names:{department.name}" in named[-1]
 
 
-@cache
-def phrases() -> Lexicon:
-    """Each phrase with its cues ("gift") and its roles, both bare ("goods") and in full ("goods:shoes")."""
-    tags: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
-    plurals: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
-
-    def add(entries: list[str], *new: str, plural: bool = True) -> None:
-        for phrase in map(split, entries):
-            tags[phrase].update(new)
-            if plural and len(last := phrase[-1]) > 2:
-                for form in (f"{last}s", f"{last}es", f"{last.removesuffix('y')}ies"):
-                    plurals[*phrase[:-1], form].update(new)
-
-    # The one entry that a comma-separated list cannot hold.
-    add([","], "pause")
-    cues = _read("cues")
-    for section in ("grammar", "content"):
-        for cue, text in cues[section].items():
-            add(_entries(text), cue, plural=section == "content")
-    for cue, sources in cues["shared"].items():
-        for file, tag in (source.split(".") for source in sources):
-            add(sorted(load(file)[tag]), cue, plural=file in ("people", "things", "idioms"))
-    for name, table in _TABLES.items():
-        for role in _ROLES:
-            add(_entries(table.get(role, "")), role, f"{role}:{name}")
-        if "key" not in table:
-            add(_entries(table.get("names", "")) + _entries(table.get("makers", "")), "device")
-    return Lexicon({phrase: frozenset(found) for phrase, found in (plurals | tags).items()})
-
-
-@cache
-def sound_words() -> frozenset[str]:
-    """Unlisted words that are never taken for a typo."""
-    return frozenset(_entries(_read("cues")["spelling"]["sound"]))
-
-
-def in_role(role: str, tags: frozenset[str]) -> list[Department]:
-    return (
-        [department for department in DEPARTMENTS if f"{role}:{department.name}" in tags]
-        if role in tags
-        else []
-    )
-
-
-def department_of(key: str, value: str) -> Department | None:
-    """Where a device or a pet belongs. The most telling word decides: a "honda mower" is no car."""
-    found = [tags for _, tags in phrases().scan(split(value))]
-    for role in ("nouns", "names", "makers"):
-        for tags in reversed(found):
-            if departments := [department for department in in_role(role, tags) if department.key == key]:
-                return departments[0] if len(departments) == 1 else None
-    return None
-
-
-def size_system(normalized: str) -> str | None:
-    """`letter` for "xl", `waist` for "34" and "32x30", `dress` for "8"."""
-    if re.search(r"(?:\b|x)[sml]$", normalized):
-        return "letter"
-    number = re.search(r"\d+", normalized)
-    return None if number is None else "dress" if int(number[0]) < 24 else "waist"
+departments = cache(Departments)

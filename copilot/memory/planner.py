@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from copilot.memory.departments import Department, department_of, in_role, size_system
+from copilot.memory.departments import Department, Departments, departments
 from copilot.memory.recipient import for_someone_else
 from copilot.memory.slots import Slot, wanted_slots
 from copilot.memory.stated import states
 from copilot.memory.wording import Wording
+from language.sizes import system_of
 from language.spelling import covers
+from language.vocabulary import BUILT_IN, Vocabulary
 from ledger.core.ids import fact_id
 from schemas.base import Shape
 from schemas.profile import LedgerFact, Profile
@@ -51,12 +53,17 @@ class Plan(Shape):
 
 
 def plan(
-    profile: Profile | None, query: str, conversation: Sequence[str] = (), *, now: datetime | None = None
+    profile: Profile | None,
+    query: str,
+    conversation: Sequence[str] = (),
+    *,
+    now: datetime | None = None,
+    vocabulary: Vocabulary = BUILT_IN,
 ) -> Plan:
     """`conversation` holds the earlier messages, oldest first. `now`, for expiry, defaults to the clock."""
     if profile is None:
         return Plan(withheld=["no_profile"])
-    messages = [Wording.of(text) for text in (*conversation, query)]
+    messages = [Wording.of(text, departments(vocabulary)) for text in (*conversation, query)]
     # In French, nothing would show that "pour ma fille" names a daughter.
     if any(message.language == "other" for message in messages):
         return Plan(withheld=["language"])
@@ -85,7 +92,10 @@ def _fill(slot: Slot, messages: list[Wording], facts: list[LedgerFact]) -> list[
         return "no_slot"
     if any(states(messages, department) for department in slot.departments):
         return "conversation_wins"
-    suited = {department: found for department in slot.departments if (found := _suited(department, facts))}
+    known = messages[-1].known
+    suited = {
+        department: found for department in slot.departments if (found := _suited(department, facts, known))
+    }
     if not suited:
         return "no_fact"
     # "charger", from someone with a phone and a laptop.
@@ -95,20 +105,20 @@ def _fill(slot: Slot, messages: list[Wording], facts: list[LedgerFact]) -> list[
     if department.several or len(found) == 1:
         return found
     newest, runner_up, *_ = sorted(found, key=lambda fact: fact.last_seen_at, reverse=True)
-    if department.newest and newest.last_seen_at - runner_up.last_seen_at > REPLACED_AFTER:
+    if department.single and newest.last_seen_at - runner_up.last_seen_at > REPLACED_AFTER:
         return [newest]
     return "ambiguous"
 
 
-def _suited(department: Department, facts: list[LedgerFact]) -> list[LedgerFact]:
+def _suited(department: Department, facts: list[LedgerFact], known: Departments) -> list[LedgerFact]:
     found = [fact for fact in facts if fact.key == department.key]
+    key = known.vocabulary.keys[department.key]
     for system in department.sizes:
-        if sized := [fact for fact in found if size_system(fact.normalized) == system]:
+        if sized := [fact for fact in found if system_of(key, fact.normalized) == system]:
             return sized
     if department.sizes:
         return []
-    if department.names:
-        found = [fact for fact in found if department_of(fact.key, fact.normalized) is department]
+    found = [fact for fact in found if known.suits(department, fact.normalized, fact.kind)]
     # "iphone" beside "iphone 17" is one phone.
     return [
         fact
@@ -135,5 +145,5 @@ def _brands(profile: Profile, slots: list[Slot], messages: list[Wording]) -> lis
         Hint(fact_id=fact_id(profile.shopper_id, None, key, name), key=key, value=name)
         for key, listed in remembered.items()
         for name in listed
-        if not (sells := in_role("brands", Wording.of(name).tags)) or wanted.intersection(sells)
+        if not (sells := Wording.of(name, messages[-1].known).in_role("brands")) or wanted.intersection(sells)
     ]

@@ -74,4 +74,4 @@ def _is_recipient(message: Wording, start: int) -> bool:
     if term.has("number"):
         return not message.at(noun + 1).has("unit", "currency", "device", "standard")
     # "For my boyfriend jeans" names him, though "boyfriend jeans" does not.
-    return not term.has(*_NO_RECIPIENT) or Wording.of(term.text.split()[0]).has("person")
+    return not term.has(*_NO_RECIPIENT) or Wording.of(term.text.split()[0], message.known).has("person")

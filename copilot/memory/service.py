@@ -8,7 +8,7 @@ from uuid import uuid4
 from pydantic import Field, ValidationError
 from redis.exceptions import RedisError
 
-from copilot.memory.departments import phrases
+from copilot.memory.departments import departments
 from copilot.memory.exposures import Exposure
 from copilot.memory.planner import MAX_CONVERSATION, Hint, Reason, plan
 from copilot.memory.rollout import Arm, Rollout
@@ -52,12 +52,13 @@ class HintService:
     ) -> None:
         """Off without a `rollout`. After `timeout` seconds of waiting for Redis, a search goes on plain."""
         self.rollout = rollout or Rollout()
+        self.vocabulary = table.policy.vocabulary
         self._table = table
         self._log = log
         self._timeout = timeout
         if self.rollout.others != "off":
             # Now, so that the first search does not wait for the word lists.
-            phrases()
+            departments(self.vocabulary)
 
     async def hints(self, request: HintsRequest) -> HintsResponse:
         """It does not fail where Redis does."""
@@ -78,7 +79,9 @@ class HintService:
                 profile = await self._table.profile(shopper_id)
         except (TimeoutError, RedisError, ValidationError):
             profile, failures = None, ["ledger_unavailable"]
-        planned = plan(profile, request.query, request.conversation or (), now=now)
+        planned = plan(
+            profile, request.query, request.conversation or (), now=now, vocabulary=self.vocabulary
+        )
         if self._log:
             self._log(
                 Exposure(

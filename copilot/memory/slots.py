@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from copilot.memory.departments import Department, in_role
+from copilot.memory.departments import Department
 from copilot.memory.wording import EDGE, Term, Wording
 
 PRODUCT = ("goods", "vague", "parts")
@@ -95,7 +95,7 @@ def _head(terms: list[Term]) -> Term | None:
 
 def _nouns(terms: Sequence[Term]) -> list[Department]:
     """The departments that the last such word speaks of: the phone in "car phone mount"."""
-    return next((found for term in reversed(terms) if (found := in_role("nouns", term.tags))), [])
+    return next((found for term in reversed(terms) if (found := term.in_role("nouns"))), [])
 
 
 def _setting(messages: Sequence[Wording], parsed: list[list[_Phrase]], place: int) -> _Setting:
@@ -136,14 +136,18 @@ def _slots(phrases: list[_Phrase], setting: _Setting) -> list[Slot]:
 
 
 def _slot(head: Term, beside: list[Term], setting: _Setting) -> Slot:
-    if devices := [department for department in in_role("nouns", head.tags) if department.key == "owns"]:
+    goods, vague, parts = (head.in_role(role) for role in PRODUCT)
+    devices = [department for department in head.in_role("nouns") if department.key == "owns"]
+    # A keyboard is wanted for itself, and a "tablet keyboard" for a tablet.
+    if devices and not (goods or vague or (parts and (_nouns(beside) or setting.purpose_nouns))):
         return Slot(tuple(devices), has_gap=False)
-    goods, vague, parts = (in_role(role, head.tags) for role in PRODUCT)
     around = setting.purpose.union(*(term.tags for term in beside))
     if "foreign" in around:
         found = []
     elif about := _nouns(beside) or setting.purpose_nouns:
         found = [department for department in (*goods, *vague, *parts) if department in about]
+        # "Ski jacket" and "boots for my motorcycle" are worn, whatever they are for.
+        found = [each for each in goods if each.key in ("shoeSize", "clothingSize")] or found
     else:
         found = goods or _guess(vague, beside, setting)
     # Dog boots come in no shoe size, and dog food follows no diet. Nor does "shampoo" after "dog bed".

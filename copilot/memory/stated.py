@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from copilot.memory.departments import Department, in_role
+from copilot.memory.departments import Department
 from copilot.memory.slots import PRODUCT
 from copilot.memory.wording import Wording
 
@@ -21,19 +21,21 @@ def states(messages: Sequence[Wording], department: Department) -> bool:
 
 def _names_value(message: Wording, department: Department) -> bool:
     if department.key == "pet":
-        return message.has("animal", "names:dog", "names:cat", "names:critter")
+        return message.has("animal") or any(each.key == "pet" for each in message.in_role("names"))
     if not _concerns(message, department):
         return False
-    if department.key in ("shoeSize", "clothingSize"):
+    if message.known.vocabulary.keys[department.key].systems:
         return message.has("size") or any(_may_be_size(message, place) for place in _bare_numbers(message))
     if department.key == "diet":
         return message.has("diet", "dietary")
-    return message.has("skin_type" if department.key == "skinType" else "hair_type", "any_type")
+    if department.key in ("skinType", "hairType"):
+        return message.has("skin_type" if department.key == "skinType" else "hair_type", "any_type")
+    return any(each.key == department.key for each in message.in_role("names"))
 
 
 def _concerns(message: Wording, department: Department) -> bool:
     """The size in "boots size 9" says nothing about jeans. One in a message with no known product may."""
-    keys = {other.key for role in ("goods", "nouns") for other in in_role(role, message.tags)}
+    keys = {other.key for role in ("goods", "nouns") for other in message.in_role(role)}
     return not keys or department.key in keys or message.has("self", "myself", "possessive")
 
 
@@ -41,7 +43,7 @@ def _names_device(message: Wording, department: Department, *, kind_is_named: bo
     for place, term in enumerate(message.terms):
         if term.has("device"):
             # A Kindle leaves "phone case" open, but not "case". A Samsung could be anything.
-            kinds = in_role("names", term.tags)
+            kinds = [each for each in term.in_role("names") if each.key == "owns"]
             if not (kind_is_named and kinds and department not in kinds):
                 return True
         if term.has(f"nouns:{department.name}") and _is_another(message, place):
@@ -83,4 +85,4 @@ def _may_be_size(message: Wording, place: int) -> bool:
     """Not the 501 of "levi's 501 jeans", nor the 17 of "iphone 17"."""
     text = message.at(place).text
     large = text.isdecimal() and (len(text) > 2 or int(text) > _LARGEST_SIZE)
-    return not (large or message.at(place - 1).has("names"))
+    return not (large or message.at(place - 1).tags >= {"names", "device"})

@@ -21,6 +21,7 @@ from extractors.prompted.engine import MAX_STEP, SEQUENCES, Context, Model, Run
 from extractors.prompted.grammar import Grammar, Reply
 from extractors.prompted.output_layer import OutputLayer
 from extractors.reader import ModelUnavailable, Session, Unreadable
+from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.reading import Reading
 
 # From 64 tokens on, llama.cpp's CPU attention sums in tiles whose edges depend on the whole batch.
@@ -57,7 +58,14 @@ class _Job:
 class LocalReader:
     """A GGUF model in this process."""
 
-    def __init__(self, path: Path, *, gpu_layers: int = 0, threads: int | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        gpu_layers: int = 0,
+        threads: int | None = None,
+        vocabulary: Vocabulary = BUILT_IN,
+    ) -> None:
         self._model = model = Model(path, gpu_layers)
         if int(model.metadata("split.count") or 0) > 1:
             raise ModelUnavailable(f"{path} is one part of a model. Join them: llama-gguf-split --merge.")
@@ -70,8 +78,8 @@ class LocalReader:
             ends = self._suffix
             self._claims = {model.encode(f" {tag}")[0] for tag in (*form.STANCES, "Person")}
         else:
-            self.name = f"{path.stem}-prompt-{prompt.VERSION}"
-            self._prefix, self._suffix = map(model.encode_prompt, _chat_frame(model, path))
+            self.name = f"{path.stem}-prompt-{prompt.version(vocabulary)}"
+            self._prefix, self._suffix = map(model.encode_prompt, _chat_frame(model, path, vocabulary))
             ends = model.turn_ends
             self._claims = set()
         self._ends = frozenset(ends)
@@ -82,7 +90,7 @@ class LocalReader:
             raise ModelUnavailable(
                 f"{path} has a context of {model.context_length} tokens, which is too short."
             )
-        self._grammar = Grammar(model, ends)
+        self._grammar = Grammar(model, ends, form.KEYS.values() if self._claims else vocabulary.keys)
         self._output = OutputLayer(path, tokens=model.tokens, width=model.width)
         self._tag_rows = dict(zip(self._grammar.tokens, self._output.rows(self._grammar.tokens), strict=True))
         self._context = Context(
@@ -184,7 +192,7 @@ class LocalReader:
         return options[int(scores.argmax())]
 
 
-def _chat_frame(model: Model, path: Path) -> tuple[str, str]:
+def _chat_frame(model: Model, path: Path, vocabulary: Vocabulary) -> tuple[str, str]:
     """The prompt before and after a session, in the model's own chat template with thinking off."""
     template = model.metadata("tokenizer.chat_template")
     if not template:
@@ -193,9 +201,9 @@ def _chat_frame(model: Model, path: Path) -> tuple[str, str]:
     marker = "<the session>"
     try:
         render = Jinja2ChatFormatter(template, eos_token=last, bos_token=first)
-        before, after = render(messages=prompt.compact_chat(marker), enable_thinking=False).prompt.split(
-            marker
-        )
+        before, after = render(
+            messages=prompt.compact_chat(marker, vocabulary), enable_thinking=False
+        ).prompt.split(marker)
     except (TemplateError, ValueError) as error:
         raise ModelUnavailable(f"The chat template of {path} cannot render the prompt: {error}") from error
     return before, after + prompt.LEAD

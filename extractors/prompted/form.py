@@ -57,6 +57,15 @@ _KEY_TAGS = {key: tag for tag, key in KEYS.items()}
 _TOPIC_TAGS = {topic: tag for tag, topic in TOPICS.items()}
 
 
+def key_tag(key: str) -> str:
+    """A key with no tag of its own has "My" before its name: MyGrind."""
+    return _KEY_TAGS.get(key, f"My{key[0].upper()}{key[1:]}")
+
+
+def key_of(tag: str) -> FactKey | None:
+    return KEYS.get(tag) or (tag[2].lower() + tag[3:] if tag.startswith("My") and tag[2:] else None)
+
+
 def plain(text: str) -> str:
     """Text as a model sees it: lower case, on one line."""
     return " ".join(text.lower().split())
@@ -95,13 +104,13 @@ def _intent_words(intent: Intent) -> Iterator[str]:
 def _fact_words(facts: list[Fact]) -> Iterator[str]:
     for fact in facts:
         stance = "Former" if fact.retracted else "Said" if fact.confidence == "stated" else "Maybe"
-        yield from (stance, _KEY_TAGS[fact.key], plain(fact.value))
+        yield from (stance, key_tag(fact.key), plain(fact.value))
 
 
 def _clauses(reply: str) -> list[tuple[str, str]]:
     clauses: list[tuple[str, list[str]]] = []
     for word in reply.split():
-        if word in TAGS:
+        if word in TAGS or key_of(word):
             clauses.append((word, []))
         elif clauses:
             clauses[-1][1].append(word)
@@ -129,7 +138,7 @@ def parse(reply: str) -> Reading:
         elif tag in STANCES:
             facts = people[-1]["facts"] if people else shopper_facts
             facts.append(_fact(tag, *next(clauses, ("", ""))))
-        elif intents and tag not in KEYS:
+        elif intents and not key_of(tag):
             _refine(intents[-1], tag, value)
         else:
             raise Unreadable(f"the reply has {tag} out of place")
@@ -139,10 +148,10 @@ def parse(reply: str) -> Reading:
 
 
 def _fact(stance: str, tag: str, value: str) -> Fact:
-    if tag not in KEYS:
+    if not (key := key_of(tag)):
         raise Unreadable(f"the reply has {stance} with no key")
     return Fact(
-        key=KEYS[tag],
+        key=key,
         value=value,
         confidence="implied" if stance == "Maybe" else "stated",
         retracted=stance == "Former",

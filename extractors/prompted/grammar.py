@@ -49,16 +49,19 @@ class _Node:
 class Grammar:
     """The form in one model's tokens."""
 
-    def __init__(self, vocabulary: Vocabulary, ends: Iterable[int]) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, ends: Iterable[int], keys: Iterable[str] = form.KEYS.values()
+    ) -> None:
+        self._keys = frozenset(map(form.key_tag, keys))
         self._vocabulary = vocabulary
-        self._spellings = [(tag, vocabulary.encode(f" {tag}")) for tag in sorted(form.TAGS)]
+        self._spellings = [(tag, vocabulary.encode(f" {tag}")) for tag in sorted(form.TAGS | self._keys)]
         self._spellings += [(_END, [token]) for token in ends]
         self._tries: dict[frozenset[str], _Node] = {}
         self.tokens = sorted({token for _, tokens in self._spellings for token in tokens})
 
     def tags(self, clauses: list[Clause]) -> _Node:
         """The trie of the tags that may follow."""
-        allowed = _next_tags(clauses)
+        allowed = self._keys if clauses and clauses[-1][0] in form.STANCES else _next_tags(clauses)
         if allowed not in self._tries:
             self._tries[allowed] = root = _Node()
             for tag, tokens in self._spellings:
@@ -137,8 +140,6 @@ class Reply:
 
 def _next_tags(clauses: list[Clause]) -> frozenset[str]:
     last = clauses[-1][0] if clauses else None
-    if last in form.STANCES:
-        return frozenset(form.KEYS)
     allowed = {_END, *form.TOPICS}
     if last not in form.TOPICS:
         allowed |= {"Person", *form.STANCES}
@@ -163,7 +164,7 @@ def _looping(clauses: list[Clause]) -> set[str]:
         if tag in ("Product", "Person"):
             owner += 1
             spent -= {*form.FIELDS, *form.STANCES}
-        is_fact = tag in form.KEYS
+        is_fact = form.key_of(tag) is not None
         key = (owner if is_fact or tag in _REFINEMENTS else 0, stance if is_fact else "", tag, value)
         seen[key] += 1
         # "socks for me, my dad and my son" names one product three times, and is no loop.

@@ -8,6 +8,7 @@ from typing import Any
 
 from extractors.prompted import form
 from extractors.reader import Session
+from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.reading import Reading
 
 TRAINED_KEY = "shopper_ledger.trained"
@@ -42,6 +43,11 @@ complaint or correction), for (shopper or someone_else) and person. A fact has k
 clothingSize, skinType, hairType, diet, pet, activity, household for an age, brandLiked, brandAvoided), \
 value, confidence (stated or implied), and retracted if it is no longer true."""
 
+_TOLD = (
+    *("owns", "shoeSize", "clothingSize", "skinType", "hairType", "diet", "pet", "activity", "household"),
+    *("brandLiked", "brandAvoided"),
+)
+
 LEAD = "Form:"
 """Starts each compact reply, as chat templates trim a first space and an empty reply looks like none."""
 
@@ -53,7 +59,21 @@ def _example(line: str) -> tuple[Session, Reading]:
 
 _EXAMPLES_TEXT = files("extractors.prompted").joinpath("examples.txt").read_text(encoding="utf-8")
 EXAMPLES = [_example(line) for line in _EXAMPLES_TEXT.splitlines() if not line.startswith("#")]
-VERSION = hashlib.sha256((_TASK + _TAGS + _JSON + _EXAMPLES_TEXT).encode()).hexdigest()[:6]
+
+
+def version(vocabulary: Vocabulary = BUILT_IN) -> str:
+    told = _TASK + _TAGS + _JSON + _EXAMPLES_TEXT + _further_keys(vocabulary, str)
+    return hashlib.sha256(told.encode()).hexdigest()[:6]
+
+
+def _further_keys(vocabulary: Vocabulary, name: Callable[[str], str]) -> str:
+    """Each key that the fixed text leaves out, as its own file describes it."""
+    return "".join(
+        f"\nA fact can also be {name(key)}: {entry.about}."
+        + "".join(f' As in "{form.plain(example)}".' for example in entry.examples)
+        for key, entry in vocabulary.keys.items()
+        if key not in _TOLD
+    )
 
 
 def model_text(session: Session) -> str:
@@ -61,19 +81,21 @@ def model_text(session: Session) -> str:
     return form.render_session(session).encode(errors="replace").decode()
 
 
-def compact_chat(rendered_session: str) -> Chat:
+def compact_chat(rendered_session: str, vocabulary: Vocabulary = BUILT_IN) -> Chat:
     """The chat that asks for the compact form."""
-    return _chat(_TAGS, lambda reading: LEAD + form.render(reading), rendered_session)
+    notation = _TAGS + _further_keys(vocabulary, form.key_tag)
+    return _chat(notation, lambda reading: LEAD + form.render(reading), rendered_session)
 
 
-def json_chat(session: Session) -> Chat:
+def json_chat(session: Session, vocabulary: Vocabulary = BUILT_IN) -> Chat:
     """The chat that asks for JSON, for a model whose decoding is not ours."""
-    return _chat(_JSON, _json, model_text(session))
+    return _chat(_JSON + _further_keys(vocabulary, str), _json, model_text(session))
 
 
-def json_schema() -> dict[str, object]:
+def json_schema(vocabulary: Vocabulary = BUILT_IN) -> dict[str, object]:
     """The form, with its four lists required, so that `{}` is no answer."""
     schema = Reading.model_json_schema()
+    schema["$defs"]["Fact"]["properties"]["key"]["enum"] = list(vocabulary.keys)
     return schema | {"required": list(schema["properties"])}
 
 

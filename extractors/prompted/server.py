@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from extractors.prompted import prompt
 from extractors.reader import ModelUnavailable, Session, Unreadable
+from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.reading import Reading
 
 _CONCURRENCY = 8
@@ -58,6 +59,7 @@ class ServerReader:
         key: str | None = None,
         timeout: float = 120,
         pauses: Sequence[float] = (0.5, 2),
+        vocabulary: Vocabulary = BUILT_IN,
     ) -> None:
         try:
             base = httpx.URL(url)
@@ -73,13 +75,14 @@ class ServerReader:
         self._url = base.copy_with(userinfo=b"", path=f"{path}/chat/completions")
         self._address = base.netloc.decode()
         self._pauses = pauses
+        self._vocabulary = vocabulary
         self._request = {
             **({"model": model} if model else {}),
             "temperature": 0,
             "chat_template_kwargs": {"enable_thinking": False},
             "response_format": {
                 "type": "json_schema",
-                "json_schema": {"name": "reading", "schema": prompt.json_schema()},
+                "json_schema": {"name": "reading", "schema": prompt.json_schema(vocabulary)},
             },
         }
         self._client = httpx.Client(
@@ -88,7 +91,7 @@ class ServerReader:
             timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
         )
         self._lock = threading.Lock()
-        self.name = f"{model or 'server'}@{self._address}-prompt-{prompt.VERSION}"
+        self.name = f"{model or 'server'}@{self._address}-prompt-{prompt.version(vocabulary)}"
         self.tokens = (0, 0)
 
     def read(self, sessions: Sequence[Session]) -> list[Reading | Unreadable]:
@@ -124,7 +127,10 @@ class ServerReader:
 
     def _ask(self, session: Session) -> httpx.Response:
         limit = min(256 + 4 * sum(map(len, session)), _MAX_REPLY)
-        request = self._request | {"messages": prompt.json_chat(session), "max_tokens": limit}
+        request = self._request | {
+            "messages": prompt.json_chat(session, self._vocabulary),
+            "max_tokens": limit,
+        }
         pauses = list(self._pauses)
         while True:
             try:

@@ -4,18 +4,21 @@ from extractors.reader import Session
 from extractors.verifier.claims import check_claims
 from extractors.verifier.evidence import Evidence
 from extractors.verifier.intents import check_intent
+from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.reading import Reading
 from schemas.verified import VerifiedReading
 
 __all__ = ["VERSION", "verify"]
 
-VERSION = 2
+VERSION = 3
 """Recorded with each reading. Raise it when a rule or a word list changes what is kept."""
 
 
-def verify(reading: Reading, session: Session, model: str) -> VerifiedReading:
+def verify(
+    reading: Reading, session: Session, model: str, vocabulary: Vocabulary = BUILT_IN
+) -> VerifiedReading:
     """What is left of `reading`, each value tied to its message and span, and what was dropped and why."""
-    evidence = Evidence(reading, session)
+    evidence = Evidence(reading, session, vocabulary)
     intents = [kept for intent in reading.intents if (kept := check_intent(evidence, intent))]
     claims = check_claims(evidence, reading)
     hits = (hit.words for hit in evidence.screen.hits if evidence.assertions.is_denied(hit.words))

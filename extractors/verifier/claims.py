@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from extractors.verifier.evidence import Evidence, Named, Refusal
 from extractors.verifier.facts import Finding, check_fact
+from extractors.verifier.keys import goods_for
 from extractors.verifier.mentions import Mention
 from extractors.verifier.screen import Hit
+from language.placing import place
 from schemas.reading import Person, Reading, Topic
 from schemas.verified import Claim
 
@@ -93,10 +95,19 @@ def _topic_finding(evidence: Evidence, hit: Hit, labels: dict[Mention, range]) -
 
 
 def _claim(evidence: Evidence, finding: Finding, topic: Topic | None = None) -> Claim:
+    text = evidence.text
+    span, person = text.span(finding.words), text.span(finding.person) if finding.person else None
+    goods = goods_for(text, finding.words) if finding.key == "owns" else None
+    # A retraction must outlast its text, or what it took back would return.
+    lasts = topic or finding.retracted
     return Claim(
         key=finding.key,
-        span=evidence.text.span(finding.words),
-        person=evidence.text.span(finding.person) if finding.person else None,
+        span=span,
+        person=person,
+        goods=goods,
+        unplaced=not (
+            lasts or place(text.vocabulary, finding.key, span.value, person.value if person else None, goods)
+        ),
         stated=finding.stated,
         retracted=finding.retracted,
         topic=topic,

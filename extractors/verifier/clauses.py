@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from extractors.reader import Session
 from extractors.verifier.mentions import Mention, find_mentions
 from extractors.verifier.text import Text
 
@@ -35,8 +34,8 @@ class Frame(NamedTuple):
 class Parse:
     """A session with its mentions and clauses."""
 
-    def __init__(self, session: Session, labels: Iterable[str]) -> None:
-        self.text = text = Text(session)
+    def __init__(self, text: Text, labels: Iterable[str]) -> None:
+        self.text = text
         self.mentions = find_mentions(text, labels)
         self.mention_at = {at: mention for mention in self.mentions for at in mention.words}
         self.described = {

@@ -10,6 +10,8 @@ from extractors.verifier.mentions import Kind, Mention
 from extractors.verifier.screen import Screen
 from extractors.verifier.sizes import Sizes
 from extractors.verifier.subjects import Subjects
+from extractors.verifier.text import Text
+from language.vocabulary import Vocabulary
 from schemas.reading import Intent, Reading
 from schemas.verified import Drop, Rule
 
@@ -36,11 +38,11 @@ FOREIGN = "the message is in neither English nor Spanish"
 class Evidence:
     """Built once a session, and shared by the checks of facts and of intents."""
 
-    def __init__(self, reading: Reading, session: Session) -> None:
+    def __init__(self, reading: Reading, session: Session, vocabulary: Vocabulary) -> None:
         labels = [each.person for each in reading.people] + [
             each.person for each in reading.intents if each.person
         ]
-        self.parse = Parse(session, labels)
+        self.parse = Parse(Text(session, vocabulary), labels)
         self.text = self.parse.text
         found = (self.text.find(intent.product) for intent in reading.intents)
         self.products = {self.text.message[words.start] for places in found for words in places}

@@ -31,7 +31,11 @@ class Finding(NamedTuple):
 def check_fact(evidence: Evidence, fact: Fact, person: Sequence[Named] = ()) -> list[Finding]:
     """One finding for each message that supports the fact. With no `person`, it is the shopper's."""
     text = evidence.text
-    places = [text.trim(words, *keys.TRIMMED[fact.key]) for words in text.find(fact.value)]
+    if fact.key not in text.vocabulary.keys:
+        evidence.refuse("key", fact.value, Refusal("typed", "the vocabulary has no such key"))
+        return []
+    trimmed = keys.TRIMMED.get(fact.key, ("possessive", "determiner", "size"))
+    places = [text.trim(words, *trimmed) for words in text.find(fact.value)]
     labels = {each.mention: each.words for each in person}
     verdicts = [_judge(evidence, fact, words, labels) for words in places]
     findings = [each for each in verdicts if isinstance(each, Finding)]
@@ -166,3 +170,4 @@ def _misfit(evidence: Evidence, words: range, key: FactKey, stated: bool) -> str
             return keys.age_misfit(parse, words, stated)
         case "brandLiked" | "brandAvoided":
             return keys.brand_misfit(parse, words)
+    return keys.other_misfit(parse, words, stated, key)

@@ -2,6 +2,9 @@
 
 from extractors.verifier.clauses import Parse
 from extractors.verifier.text import Text
+from language.sizes import system_of
+from language.spelling import normalize
+from language.things import goods_lexicon
 from schemas.reading import FactKey
 
 # Words that a model copies along with a value: "size 9", "oily skin", "my kindle".
@@ -172,3 +175,33 @@ def brand_misfit(parse: Parse, words: range) -> str | None:
     common = _all(text, words, *_VAGUE, *_GOODS, "activity", "animal", "diet", "relation", "inedible")
     sentence = tags & {"self", "verb", "negation", "without", "link", "but", "filler", "favorite"}
     return "it is no brand" if "instrument" in tags or (not named and (common or sentence)) else None
+
+
+def other_misfit(parse: Parse, words: range, stated: bool, name: str) -> str | None:
+    """For a key with no rule of its own. Stops "I have a filter" as a grind, and "6 ft pole" as a height."""
+    text, key = parse.text, parse.text.vocabulary.keys[name]
+    if key.systems and not system_of(key, normalize(name, text.span(words).value)):
+        return "it is not shaped like this kind of size"
+    if words.start in text.within_phrase or (
+        words.stop in text.within_phrase and text.has(words.stop, "device")
+    ):
+        return "it is part of another name"
+    if not stated and text.has(words[-1], "accessory"):
+        return "it names the product"
+    lasting = len(words) > 1 or parse.in_clause(words.start, "always", "like", "favorite")
+    # Goods come in every length, so a height must be said.
+    shown = (stated or name != "height") and text.speaks_of(name)
+    return None if shown or (stated and lasting) else "nothing shows that it is this kind of fact"
+
+
+def goods_for(text: Text, words: range) -> str | None:
+    """The listed goods right beside a thing: "wiper blades for my zorbo", "zorbo wiper blades"."""
+    lexicon = goods_lexicon(text.vocabulary)
+    end, tags = lexicon.at(text.words, words.stop)
+    if tags:
+        return " ".join(text.words[words.stop : end])
+    link = text.before(words.start, "determiner", "possessive", "modifier", "relation", "genitive")
+    for start in range(max(link - 3, 0), link) if text.has(link, "for", "fitting") else ():
+        if tuple(text.words[start:link]) in lexicon.phrases:
+            return " ".join(text.words[start:link])
+    return None

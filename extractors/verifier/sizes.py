@@ -1,18 +1,13 @@
 """Rule `typed` for sizes: the right shape, and the size of the right kind of thing."""
 
-import re
 from bisect import bisect_left
 
 from extractors.verifier.clauses import Parse
+from language.sizes import system_of
+from language.spelling import normalize
 from schemas.reading import FactKey
 
-_HALF = r"(?:[.,]5| ?1.2| and a half)"
-_SHOE = re.compile(rf"(?:(?:us|uk|eu) )?(\d\d?){_HALF}?(?: (?:[2-6] )?(?:[bdmnwy]|e+|c|wide|narrow))?")
-_NUMBERED = re.compile(r"(?:(?:us|uk|eu|w) )?(\d\d?)(?: [wtrslp])?(?: (?:[xl/] )?\d\d(?: l)?)?")
-_LETTERED = re.compile(r"[1-6] x(?: ?l)?|x+ ?(?:lt|[ls])")
-_KINDS = {"shoeSize": (_SHOE, 50, "shoes"), "clothingSize": (_NUMBERED, 60, "garment")}
-_WAISTS = range(17, 35)
-"""No adult's shoe size in any system, so "I'm a 32" is about clothes."""
+_GOODS_OF = {"shoeSize": "shoes", "clothingSize": "garment"}
 _GOODS = ("shoes", "garment", "trinket", "sized")
 
 
@@ -33,19 +28,17 @@ class Sizes:
     def misfit(self, words: range, key: FactKey, stated: bool) -> str | None:
         """Why these words are no such size. Stops "10 foot tree", "ring size 7" and "jordan 11"."""
         text = self.text
-        value = " ".join(text.words[words.start : words.stop])
-        lettered = bool(_LETTERED.fullmatch(value)) or all(text.has(at, "letter_size") for at in words)
-        shape, largest, wanted = _KINDS[key]
-        number = shape.fullmatch(value)
-        spelled = value.isalpha() and text.has(words.start, "number") and not text.has(words.start, "anaphor")
-        if not (spelled or (number and int(number[1]) <= largest) or (lettered and wanted == "garment")):
+        system = system_of(text.vocabulary.keys[key], normalize(key, text.span(words).value))
+        wanted, lettered = _GOODS_OF[key], system == "letter"
+        if not system or text.has(words.start, "anaphor"):
             return "it is not shaped like this kind of size"
         if self._is_a_measure(words):
             return "it measures something else"
         if text.has(words.start - 1, "device") and not text.has(words.start - 1, "relation", "garment"):
             return "it is part of a model's name"
         goods = self._nearest_goods(words, wanted, stated, lettered)
-        if goods is None and number and key == "shoeSize" and int(number[1]) in _WAISTS:
+        # No adult has such feet, so "I'm a 32" is about clothes.
+        if goods is None and system == "child":
             return "it is not the size of shoes"
         # An unlisted product "for men" or "women's" is worn, as a rule: "mens rain shell xl".
         if not ((stated or text.around(words.start, "gender")) if goods is None else text.has(goods, wanted)):

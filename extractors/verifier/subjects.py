@@ -21,8 +21,10 @@ _STATED_BY: dict[ClaimKey, tuple[set[str], set[str]]] = {
     "household": ({"be", "have"}, {"aged"}),
     "brandLiked": ({"verb"}, {"ordinary", "favorite"}),
     "brandAvoided": ({"verb"}, {"ordinary"}),
+    "height": ({"be", "wear"}, {"noun"}),
     "sensitive": ({"be", "have", "eat", "wear", "do"}, set()),
 }
+_ANY_OTHER = ({"be", "have", "wear", "eat", "do", "like", "buy"}, {"noun", "size", "sized", "ordinary"})
 _ENDS_AN_ITEM = ("cue", "skin", "hair", "shoes", "garment", "size", "fit", "dieting")
 # Words that only refine a search, so that a message with no others names no product.
 _REFINING = ("cue", "size", "letter_size", "number", "fit", "modifier", "unit", "age", "chat")
@@ -174,7 +176,7 @@ class Subjects:
     def _states(self, frame: Frame, words: range, key: ClaimKey) -> bool:
         """Whether the clause's verb says this of its subject. "I want a kindle" does not."""
         text, subject = self.text, frame.subjects[-1]
-        verbs, nouns = _STATED_BY[key]
+        verbs, nouns = _STATED_BY.get(key, _ANY_OTHER)
         if frame.about:
             return not frame.about.isdisjoint(nouns)
         if key == "activity" and (

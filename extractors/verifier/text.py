@@ -7,8 +7,9 @@ from functools import cache
 from extractors.reader import Session
 from language.detection import Language, language_of
 from language.identifiers import BLOT
-from language.lexicon import Lexicon
+from language.lexicon import Lexicon, load
 from language.tokens import Token, split, tokenize
+from language.vocabulary import Vocabulary
 from schemas.verified import Span
 
 _EDGE = frozenset({"cue", "stop", "edge"})
@@ -24,14 +25,21 @@ _REACH = 8
 
 
 @cache
-def _lexicon(language: Language) -> Lexicon:
+def _lexicon(language: Language, vocabulary: Vocabulary) -> Lexicon:
     """Shoppers mix the two languages, so both apply; the message's own decides what "no" or "he" means."""
-    nouns = Lexicon.of("people", "things", "idioms", plurals=True).phrases
+    lists = (load("people"), vocabulary.things, load("idioms"))
+    nouns = Lexicon.tagged((entries, [tag]) for each in lists for tag, entries in each.items()).phrases
     own, other = (_cues(name) for name in sorted(("english", "spanish"), key=lambda name: name != language))
     phrases = {**other, **nouns} | {phrase: nouns.get(phrase, frozenset()) | own[phrase] for phrase in own}
     if language == "spanish":
         phrases["son",] = own["son",]  # "they are", and nobody's child
     return Lexicon(phrases)
+
+
+@cache
+def _topic(name: str, vocabulary: Vocabulary) -> Lexicon:
+    key = vocabulary.keys[name]
+    return Lexicon.tagged([((name, *key.nouns, *key.goods, *key.vague), [name])])
 
 
 def _cues(name: str) -> dict[tuple[str, ...], frozenset[str]]:
@@ -43,14 +51,16 @@ def _cues(name: str) -> dict[tuple[str, ...], frozenset[str]]:
 class Text:
     """Words are known by their place. An edge stands between messages and at both ends."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, vocabulary: Vocabulary) -> None:
         self.session = session
+        self.vocabulary = vocabulary
         self.tokens = [Token("", 0, 0, False)]
         self.tags = [_EDGE]
         self.message = [0]
         self.bounds: list[range] = []
         self.languages: list[Language] = []
         self.within_phrase: set[int] = set()
+        self._topics: dict[str, bool] = {}
         for number, message in enumerate(session):
             self._append(number, tokenize(message))
         self.words = [token.word for token in self.tokens]
@@ -66,7 +76,8 @@ class Text:
         self.bounds.append(range(first, first + len(tokens)))
         self.tokens += [*tokens, Token("", 0, 0, False)]
         self.message += [number] * (len(tokens) + 1)
-        for phrase, tags in _lexicon("spanish" if self.languages[-1] == "spanish" else "english").scan(words):
+        lexicon = _lexicon("spanish" if self.languages[-1] == "spanish" else "english", self.vocabulary)
+        for phrase, tags in lexicon.scan(words):
             self.tags += [tags] * len(phrase) if len(phrase) > 1 else [self._word_tags(len(self.tags), tags)]
             self.within_phrase.update(first + at for at in phrase[1:])
         self.tags.append(_EDGE)
@@ -130,6 +141,12 @@ class Text:
         """Whether a message holds this word."""
         places, bounds = self._places[word], self.bounds[message]
         return bisect_left(places, bounds.start) < bisect_left(places, bounds.stop)
+
+    def speaks_of(self, key: str) -> bool:
+        """Whether the session has one of a key's nouns or goods."""
+        if key not in self._topics:
+            self._topics[key] = any(tags for _, tags in _topic(key, self.vocabulary).scan(self.words))
+        return self._topics[key]
 
     def is_foreign(self, at: int) -> bool:
         """Whether this word's message is in a language with no cues."""

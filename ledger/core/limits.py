@@ -33,7 +33,7 @@ def witnesses(sessions: Iterable[Session]) -> list[Session]:
 
 def sense(claim: Sighting) -> object:
     """Equal for sightings that say the same."""
-    return claim.key, claim.value, claim.person, claim.stated, claim.retracted, claim.topic
+    return claim.key, claim.value, claim.person, claim.stated, claim.retracted, claim.topic, claim.goods
 
 
 def capped(beliefs: Beliefs) -> Beliefs:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from language.spelling import covers, normalize, slot
+from language.vocabulary import Vocabulary
 from ledger.core.clock import EVIDENCE_LIFE
 from ledger.core.records import Entry, Session, Sighting
 from ledger.core.retention import Retention
@@ -60,11 +61,12 @@ class Belief:
 
 @dataclass
 class Beliefs:
-    """`facts` and `sensitive` never mix: nothing in quarantine can replace or promote a fact."""
+    """They never mix: nothing that is sensitive or unplaced can replace or promote a fact."""
 
     facts: list[Belief]
     people: list[Belief]
     sensitive: list[Belief]
+    unplaced: list[Belief]
 
 
 def merge(sessions: Iterable[Session], retention: Retention) -> Beliefs:
@@ -77,11 +79,23 @@ def merge(sessions: Iterable[Session], retention: Retention) -> Beliefs:
     ]
     # The sort is stable, so messages of one session with equal times keep their order.
     sightings.sort(key=lambda seen: (seen.entry.at, seen.session.key))
-    harmless = [seen for seen in sightings if seen.claim.topic is None]
+    harmless, unplaced = [], []
+    for seen in sightings:
+        if seen.claim.topic is None:
+            placed = retention.place(seen.claim)
+            # A retraction can only remove, so it needs no place.
+            if placed or seen.claim.retracted:
+                harmless.append(seen)
+            if not placed or seen.claim.retracted:
+                unplaced.append(seen)
+    vocabulary = retention.policy.vocabulary
     return Beliefs(
-        facts=_replay(seen for seen in harmless if seen.claim.key != "person"),
-        people=_people(harmless),
-        sensitive=_replay(seen for seen in sightings if seen.claim.topic),
+        facts=_replay((seen for seen in harmless if seen.claim.key != "person"), vocabulary),
+        people=_people(
+            [seen for seen in harmless if not seen.claim.retracted or retention.place(seen.claim)]
+        ),
+        sensitive=_replay((seen for seen in sightings if seen.claim.topic), vocabulary),
+        unplaced=_replay(unplaced, vocabulary),
     )
 
 
@@ -94,13 +108,13 @@ def _people(sightings: list[Seen]) -> list[Belief]:
     return [people[label] for label in sorted(people)]
 
 
-def _replay(sightings: Iterable[Seen]) -> list[Belief]:
+def _replay(sightings: Iterable[Seen], vocabulary: Vocabulary) -> list[Belief]:
     subjects: dict[str, dict[tuple[str, str], list[Belief]]] = defaultdict(dict)
     for seen in sightings:
         claim = seen.claim
         value = normalize(claim.key, claim.value)
         slots = subjects[normalize("person", claim.person or "")]
-        rivals = slots.setdefault(slot(claim.key, value), [])
+        rivals = slots.setdefault(slot(claim.key, vocabulary.keys.get(claim.key), value), [])
         if claim.retracted:
             # "I sold my Civic" is no product line of its own beside "2015 Honda Civic".
             for beliefs in slots.values() if claim.key in ("owns", "pet") else [rivals]:

@@ -1,7 +1,15 @@
 """A shop's choices about what may be kept."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
+
+from language import placing
+from language.vocabulary import BUILT_IN, Vocabulary
+from ledger.core.ids import digest
+
+RULES = 1
+"""Raise it when the merge or a view would make another profile of the same records."""
 
 
 @dataclass(frozen=True)
@@ -12,6 +20,14 @@ class Policy:
     """Keep the people whom a shopper buys for, and their facts."""
     opt_in: bool = False
     """Store nothing until a shopper has sent `resume`."""
+    vocabulary: Vocabulary = BUILT_IN
+    """What is known to be harmless, and so may be published."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever the same records could give another profile."""
+        choices = (RULES, placing.VERSION, self.sensitive, self.keep_people, self.opt_in)
+        return digest(*map(str, choices), self.vocabulary.fingerprint)
 
 
 DEFAULT_POLICY = Policy()

@@ -50,6 +50,8 @@ def _sighting(claim: Claim, segment: Segment, reading: VerifiedReading) -> Sight
         retracted=claim.retracted,
         standalone=claim.standalone,
         topic=claim.topic,
+        goods=claim.goods,
+        unplaced=claim.unplaced,
         model=reading.model,
         verifier=reading.verifier,
     )

@@ -41,6 +41,9 @@ class Sighting(Record):
     retracted: bool = False
     standalone: bool = False
     topic: Topic | None = None
+    goods: str | None = None
+    unplaced: bool = False
+    """No vocabulary has placed it since it was read, so it goes with the message's text."""
     model: str
     verifier: int
 

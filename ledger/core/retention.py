@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from language.identifiers import BLOT, blot
+from language.placing import Place, place
 from ledger.core.clock import EVIDENCE_LIFE, PROMPT_LIFE, READ_TEXT_LIFE
 from ledger.core.controls import Controls
 from ledger.core.hiding import disguise
@@ -24,6 +25,9 @@ class Retention:
 
     def id_of(self, claim: Sighting) -> str:
         return fact_id(self.shopper_id, claim.person, claim.key, claim.value)
+
+    def place(self, claim: Sighting) -> Place | None:
+        return place(self.policy.vocabulary, claim.key, claim.value, claim.person, claim.goods)
 
     def consented(self, entry: Entry, claim: Sighting) -> bool:
         return self.controls.consented(self.id_of(claim), before=entry.at + PROMPT_LIFE)
@@ -75,6 +79,18 @@ class Retention:
         disguise(session, texts)
         for run in split(session.entries, CONTEXT_SILENCE):
             self._thin(run, texts, partial=session.partial)
+        for entry in session.entries:
+            self._expire_unplaced(entry, has_text=entry.key in texts)
+
+    def _expire_unplaced(self, entry: Entry, *, has_text: bool) -> None:
+        """Only the reading sets the mark, and any vocabulary clears it.
+
+        So an upgrade, or a process that lacks the shop's file, withholds a claim and does not destroy it.
+        """
+        for claim in entry.claims:
+            claim.unplaced = claim.unplaced and not self.place(claim)
+        if not has_text:
+            entry.claims = [claim for claim in entry.claims if not claim.unplaced]
 
     def _collapse_and_hide(self, session: Session, texts: dict[str, Text]) -> None:
         for entry in session.entries:

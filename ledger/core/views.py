@@ -44,7 +44,9 @@ def public_ledger(beliefs: Beliefs, retention: Retention) -> Ledger:
 def explanation(
     beliefs: Beliefs, retention: Retention, sessions: list[Session], texts: Mapping[str, Text]
 ) -> Explanation:
-    def entry(belief: Belief, status: Literal["fact", "candidate", "brand", "consented"]) -> Explained:
+    def entry(
+        belief: Belief, status: Literal["fact", "candidate", "brand", "consented", "unplaced"]
+    ) -> Explained:
         claim = belief.latest.claim
         return Explained(
             id=retention.id_of(claim),
@@ -73,6 +75,7 @@ def explanation(
         shopper_id=retention.shopper_id,
         paused=retention.controls.paused,
         entries=[*facts, *people, *(entry(b, "consented") for b in _quarantine(beliefs, retention, True))],
+        unplaced=[entry(belief, "unplaced") for belief in beliefs.unplaced],
         prompts=[_prompt(belief, retention, texts) for belief in _quarantine(beliefs, retention, False)],
         messages=[message for session in sessions for message in _messages(session, texts)],
     )
@@ -89,12 +92,14 @@ def _namings(person: Belief) -> Belief:
 
 def _fact(belief: Belief, retention: Retention) -> LedgerFact:
     claim = belief.latest.claim
+    places = (retention.place(seen.claim) for seen in reversed(belief.seen) if claim.key == "owns")
     return LedgerFact.model_validate(
         {
             "id": retention.id_of(claim),
             "key": claim.key,
             "value": claim.value,
             "normalized": belief.normalized,
+            "kind": next((place.kind for place in places if place and place.kind), None),
             "sessions": belief.sessions,
             "stated": belief.stated,
             "lastSeenAt": moment(belief.latest.entry.at),

@@ -43,7 +43,7 @@ class _Open(NamedTuple):
 
 class Conversations:
     def __init__(self, catalog: Catalog, memory: HintService) -> None:
-        self._copilot = Copilot(catalog, max_conversations=MOST)
+        self._copilot = Copilot(catalog, max_conversations=MOST, vocabulary=memory.vocabulary)
         self._thread = ThreadPoolExecutor(1, "copilot")
         """Calls the copilot, in order, so that a long turn holds up no other route."""
         self._memory = memory

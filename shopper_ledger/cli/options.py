@@ -29,16 +29,18 @@ class Settings(BaseSettings):
 def options(**groups: type[Settings]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """`@options(redis=RedisSettings)` adds that group's flags, and passes the group as `redis`."""
 
+    # Groups may share a field, which is then one flag.
+    fields = {name: field for group in groups.values() for name, field in group.model_fields.items()}
+
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(function)
         def with_groups(*args: Any, **values: Any) -> None:
-            flags = {name: values.pop(name) for group in groups.values() for name in group.model_fields}
+            flags = {name: values.pop(name) for name in fields}
             function(*args, **values, **{name: _load(group, flags) for name, group in groups.items()})
 
         command: Callable[..., None] = with_groups
-        for group in reversed(groups.values()):
-            for name, field in reversed(group.model_fields.items()):
-                command = _option(name, field)(command)
+        for name, field in reversed(fields.items()):
+            command = _option(name, field)(command)
         return command
 
     return decorate

@@ -1,10 +1,20 @@
 """The groups of settings that several commands share. See `options` for how a command takes one."""
 
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import click
-from pydantic import BeforeValidator, Field, FilePath, HttpUrl, SecretStr, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    FilePath,
+    HttpUrl,
+    PrivateAttr,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import NoDecode
 
 from shopper_ledger.cli.options import Settings, named, options
@@ -13,6 +23,7 @@ from shopper_ledger.terminal import notice
 
 if TYPE_CHECKING:
     from extractors.reader import Reader
+    from language.vocabulary import Vocabulary
     from ledger.core.policy import Policy
     from shopper_ledger.feeds.feed import Feed
     from streams.kafka.cluster import Cluster
@@ -24,6 +35,7 @@ __all__ = [
     "PolicySettings",
     "RedisSettings",
     "Settings",
+    "VocabularySettings",
     "options",
 ]
 
@@ -141,7 +153,32 @@ class KafkaSettings(Settings):
         )
 
 
-class ModelSettings(Settings):
+class VocabularySettings(Settings):
+    """What a shop adds to the built-in kinds and keys."""
+
+    vocabulary: Path | None = Field(
+        None, title="FILE", description="The shop's own kinds and keys, in TOML. Give every process the same."
+    )
+    _known: "Vocabulary" = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _read_vocabulary(self) -> Self:
+        """Once, and at the start: the model's process gets this copy, whatever becomes of the file."""
+        from language.entries import BadVocabulary
+        from language.vocabulary import BUILT_IN, Vocabulary
+
+        try:
+            self._known = Vocabulary.read(self.vocabulary) if self.vocabulary else BUILT_IN
+        except BadVocabulary as error:
+            raise ValueError(f"{named('vocabulary')}: {error}") from None
+        return self
+
+    @property
+    def known(self) -> "Vocabulary":
+        return self._known
+
+
+class ModelSettings(VocabularySettings):
     """Which model reads the sessions."""
 
     model: str | None = Field(
@@ -167,6 +204,7 @@ class ModelSettings(Settings):
             threads=self.threads,
             server_model=self.server_model,
             server_key=_revealed(self.server_key),
+            vocabulary=self.known,
         )
         if announce:
             chosen = "" if self.model or default else " (the default here; see --model)"
@@ -174,7 +212,7 @@ class ModelSettings(Settings):
         return reader
 
 
-class PolicySettings(Settings):
+class PolicySettings(VocabularySettings):
     """What a stricter shop leaves out. Every process that writes ledgers needs the same values."""
 
     sensitive: Literal["ask", "drop"] = Field(
@@ -186,7 +224,9 @@ class PolicySettings(Settings):
     def policy(self) -> "Policy":
         from ledger.core.policy import Policy
 
-        return Policy(sensitive=self.sensitive, keep_people=self.keep_people, opt_in=self.opt_in)
+        return Policy(
+            sensitive=self.sensitive, keep_people=self.keep_people, opt_in=self.opt_in, vocabulary=self.known
+        )
 
 
 def _split(value: object) -> object:

@@ -45,12 +45,14 @@ def explanation_view(explanation: Explanation) -> Iterator[RenderableType]:
     yield Text(safe(f"Shopper {explanation.shopper_id}"), "bold")
     if explanation.paused:
         yield "Paused: the public profile is empty, and nothing is stored until `resume`."
-    for entry in explanation.entries:
+    for entry in (*explanation.entries, *explanation.unplaced):
         about = f" of {entry.person}" if entry.person and entry.key != "person" else ""
         name = entry.value if entry.key == "person" else f"{entry.key}{about} = {entry.value}"
         yield Text.assemble(f"\n{entry.status} ", (safe(name), "bold"), (f"  id {entry.id}", "dim"))
         yield from map(_evidence_line, entry.evidence)
     yield "" if explanation.entries else "The ledger is empty."
+    if explanation.unplaced:
+        yield "What is unplaced stays private, as the vocabulary cannot tell that it is harmless.\n"
     drops = [
         (
             drop.rule,

@@ -7,8 +7,9 @@ from typing import Literal
 
 from extractors.extractor import Extractor
 from extractors.reader import Reader, Session, Unreadable
+from language.vocabulary import BUILT_IN, Vocabulary
 from ledger.core.history import History
-from ledger.core.policy import DEFAULT_POLICY
+from ledger.core.policy import Policy
 from schemas.private import Explanation
 from schemas.reading import Reading
 from shopper_ledger.build import build
@@ -38,17 +39,21 @@ class Outcome:
 
 
 def run_arms(
-    cases: Sequence[Case], reader: Reader, now: datetime, progress: Callable[[int], None] | None = None
+    cases: Sequence[Case],
+    reader: Reader,
+    now: datetime,
+    progress: Callable[[int], None] | None = None,
+    vocabulary: Vocabulary = BUILT_IN,
 ) -> list[Outcome]:
     """Each history is a shopper of its own. Raises `ModelUnavailable`."""
     outcomes: list[Outcome] = []
     recorder = RecordingReader(reader)
-    extractor = Extractor(recorder, cache_size=0)
+    extractor = Extractor(recorder, vocabulary, cache_size=0)
     for start in range(0, len(cases), _BATCH):
         # Numbered, so that two histories with one id do not become one shopper.
         batch = {f"u{number}": case for number, case in enumerate(cases[start : start + _BATCH])}
         events = [event for shopper, case in batch.items() for event in case.events(shopper, now)]
-        histories = build(events, extractor, DEFAULT_POLICY, now).histories
+        histories = build(events, extractor, Policy(vocabulary=vocabulary), now).histories
         for shopper, case in batch.items():
             outcomes.append(_outcome(case, histories.get(shopper) or History(shopper), recorder, now))
         if progress:
@@ -57,7 +62,7 @@ def run_arms(
 
 
 def _outcome(case: Case, verified: History, recorder: RecordingReader, now: datetime) -> Outcome:
-    trusting = History(verified.shopper_id)
+    trusting = History(verified.shopper_id, verified.policy)
     for event in case.events(verified.shopper_id, now):
         trusting.add(event, now)
     segments = sorted(trusting.unread(now), key=lambda segment: segment.body[0].at)

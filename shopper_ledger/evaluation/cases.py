@@ -5,9 +5,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
+from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.base import Shape
 from schemas.events import MAX_TEXT, Message
 from schemas.reading import FactKey
@@ -43,6 +44,13 @@ class LabelledFact(_Labels):
 
     key: FactKey
     value: _Words
+
+    @field_validator("key")
+    @classmethod
+    def _is_a_key(cls, key: str, info: ValidationInfo) -> str:
+        if key not in (keys := (info.context or BUILT_IN).keys):
+            raise ValueError(f"must be one of {', '.join(keys)}")
+        return key
 
 
 class LabelledPerson(_Labels):
@@ -83,9 +91,9 @@ class Case(_Labels):
         ]
 
 
-def load_cases(path: str | Path) -> list[Case]:
+def load_cases(path: str | Path, vocabulary: Vocabulary = BUILT_IN) -> list[Case]:
     """Read a JSON Lines file of histories. Raises `BadFile`."""
-    cases = list(models(path, Case))
+    cases = list(models(path, Case, vocabulary))
     if not cases:
         raise BadFile(path, "holds no histories.")
     return cases

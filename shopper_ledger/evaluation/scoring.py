@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import get_args
 
 from language.spelling import normalize
+from language.vocabulary import BUILT_IN
 from schemas.base import Shape
 from schemas.profile import Ledger
-from schemas.reading import FactKey
 from shopper_ledger.evaluation.cases import Case
 from shopper_ledger.evaluation.counting import Tally
 
@@ -65,7 +64,7 @@ def from_ledger(ledger: Ledger) -> Conclusion:
 
 def from_tally(tally: Tally) -> Conclusion:
     """Colours, budgets, genders and the like have no labels, and are not held against counting."""
-    scored = (*get_args(FactKey), "person")
+    scored = (*BUILT_IN.keys, "person")
     return Conclusion(
         active=[Item(key=key, value=term) for key in scored for term in tally.get(key, ())],
         visible=[term for terms in tally.values() for term in terms],

@@ -142,11 +142,11 @@ def json_lines(path: str | Path) -> Iterator[tuple[int, dict[str, Any]]]:
             raise BadFile(path, f"{error}. Each line must hold one whole object.", number) from None
 
 
-def models(path: str | Path, model: type[_Model]) -> Iterator[_Model]:
+def models(path: str | Path, model: type[_Model], context: object = None) -> Iterator[_Model]:
     """Each line of a JSON Lines file as a pydantic model. The first bad line stops the reading."""
     for number, record in json_lines(path):
         try:
-            yield model.model_validate(record)
+            yield model.model_validate(record, context=context)
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             field = ".".join(map(str, first["loc"])) or "record"

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from extractors.extractor import Extractor
 from extractors.reader import ModelUnavailable, Reader, Session, Unreadable
+from language.vocabulary import Vocabulary
 from schemas.verified import VerifiedReading
 from streams.agents.isolation import RELOAD_SECONDS, ModelCrashed
 from streams.agents.retries import pauses
@@ -26,10 +27,10 @@ _CANARY = [["desk lamp"]]
 class Model:
     """Only an `IsolatedReader` can be stopped when it hangs. Any other then shows as a stalled loop."""
 
-    def __init__(self, reader: Reader, health: Health, timeout: float) -> None:
+    def __init__(self, reader: Reader, health: Health, timeout: float, vocabulary: Vocabulary) -> None:
         self.up = True
         self._reader = reader
-        self._extractor = Extractor(reader)
+        self._extractor = Extractor(reader, vocabulary)
         self._health = health
         self._allowance = 2 * timeout + RELOAD_SECONDS
         self._thread = ThreadPoolExecutor(1, "model")

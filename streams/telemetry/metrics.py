@@ -6,8 +6,9 @@ from typing import Any, Literal, TypeVar, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from language.vocabulary import BUILT_IN
 from ledger.core.admission import Outcome
-from schemas.reading import FactKey, Topic
+from schemas.reading import Topic
 from schemas.verified import Rule
 
 REGISTRY = CollectorRegistry()
@@ -141,7 +142,7 @@ FACTS = _declare(
     "facts_total",
     "Verified claims outside the quarantine, candidates included.",
     "key",
-    values=(*get_args(FactKey), "person"),
+    values=(*BUILT_IN.keys, "person"),
 )
 QUARANTINED = _declare(
     Counter, "quarantined_total", "Sensitive claims kept out of the ledger.", "topic", values=get_args(Topic)

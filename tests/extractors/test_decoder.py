@@ -128,7 +128,7 @@ def test_qwen3_architecture_gets_its_own_template_with_thinking_off(tiny_gguf, f
     expected = b" red hat\n<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n\nForm:"
     assert any(tail.startswith(expected) for tail in tails.values())
     assert any(isinstance(result, Reading) for result in results)
-    assert reader.name == f"tiny-qwen3-prompt-{prompt.VERSION}"
+    assert reader.name == f"tiny-qwen3-prompt-{prompt.version()}"
     assert capfd.readouterr() == ("", "")
 
 

@@ -33,7 +33,7 @@ def test_entry_is_under_each_tag_of_its_heading():
 
 
 def test_longest_phrase_hides_the_words_within_it():
-    lexicon = Lexicon.of("things", "idioms", plurals=True)
+    lexicon = Lexicon.tagged([(["dog", "puppy"], ["animal"]), (["hot dog"], ["idiom"])])
 
     found = [(words, "animal" in tags) for words, tags in lexicon.scan(split("hot dogs puppies"))]
 

@@ -98,9 +98,9 @@ def test_late_message_rereads_the_segments_near_it_only():
 
 def test_profile_keeps_the_best_supported_facts_up_to_its_limit():
     sizes = [message(f"owns=kindle! {n}", day(n)) for n in range(3)]
-    flood = [message(f"pet=animal{n}! pet=guess{n} for=friend{n}", day(5, 40 * n)) for n in range(150)]
+    flood = [message(f"pet=cat_{n}! pet=dog_{n} for=friend{n}", day(5, 40 * n)) for n in range(150)]
     ledger = history_of(*sizes, *flood, read_each=False).profile(day(10)).ledger
     kept = {"facts": ledger.facts, "candidates": ledger.candidates, "people": ledger.people}
     assert {name: len(each) for name, each in kept.items()} == {name: LIMITS[name] for name in kept}
-    assert {"kindle", "animal149"} <= set(values(ledger.facts))
-    assert "animal0" not in values(ledger.facts)
+    assert {"kindle", "cat 149"} <= set(values(ledger.facts))
+    assert "cat 0" not in values(ledger.facts)

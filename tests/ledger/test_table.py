@@ -25,7 +25,7 @@ async def test_profile_is_one_get_with_the_public_names(table):
     assert list(profile["stats"]) == ["sessionsProcessed", "queriesProcessed", "lastRunAt", "model"]
     assert list(profile["ledger"]) == ["sessions", "facts", "candidates", "people", "brands", "consented"]
     assert list(profile["ledger"]["facts"][0]) == [
-        *("id", "key", "value", "normalized", "sessions", "stated", "lastSeenAt", "expiresAt")
+        *("id", "key", "value", "normalized", "kind", "sessions", "stated", "lastSeenAt", "expiresAt")
     ]
     assert all(key.startswith((b"ledger:u1", b"private:")) for key in await table.redis.keys())
 
@@ -135,7 +135,7 @@ async def test_withdrawn_model_loses_its_claims_and_held_text_is_read_again(tabl
 
 
 async def test_long_history_is_read_in_turns_and_whole(table):
-    await table.store([message(f"pet=animal{n}!", day(-n)) for n in range(60)], day(0))
+    await table.store([message(f"owns={'z' * (n + 5)}_kiln!", day(-n)) for n in range(60)], day(0))
     assert len(await table.unread("u1", day(0))) == 8
     await drain(table, day(0))
     assert len(await facts(table)) == (await table.profile("u1")).ledger.sessions == 60

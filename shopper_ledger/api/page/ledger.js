@@ -23,12 +23,14 @@ export function ledger({ entries }, send, isNew) {
   ];
 }
 
-export function leftOut({ prompts, messages }, send) {
+export function leftOut({ prompts, unplaced, messages }, send) {
   const newest = messages.toSorted((a, b) => new Date(b.at) - new Date(a.at)).slice(0, NEWEST_MESSAGES);
   const drops = newest.flatMap((message) => message.drops.map((drop) => dropRow(drop, message)));
   const shown = newest.length < messages.length ? `The newest ${newest.length}` : "Text is kept for 7 days once read";
   return [
     group("prompts", "Should I remember this?", "In quarantine", prompts.map((p) => promptRow(p, send))),
+    unplaced.length > 0 &&
+      group("unplaced", "Unplaced", "Not known to be harmless, so kept private", unplaced.map((e) => entryRow(e, send))),
     group("drops", "Dropped by the verifier", "The model said so; the words do not", drops),
     group("messages", "Messages", shown, newest.map((message) => messageRow(message, send))),
   ];
@@ -75,8 +77,8 @@ function claim(key, value, ...tags) {
 
 function entryRow(entry, send, isNew) {
   const { id, status, key, value, person } = entry;
-  const nested = person && status !== "consented";
-  const tag = nested ? status === "candidate" && "candidate" : person;
+  const nested = person && status !== "consented" && status !== "unplaced";
+  const tag = nested ? status === "candidate" && "candidate" : key !== "person" && person;
   const name = status === "person" ? "" : nested ? typed(`${person} · ${label(key)}`) : label(key);
   return row(
     `${status} ${nested ? "nested" : ""} ${isNew ? "new" : ""}`,

@@ -61,7 +61,7 @@ def command(
     from shopper_ledger.build import build
 
     with closing(model.open()) as reader, progress("Reading") as on_progress:
-        built = build(events, Extractor(reader), policy.policy(), source.now, on_progress)
+        built = build(events, Extractor(reader, policy.known), policy.policy(), source.now, on_progress)
     barred_notice(built.outcomes)
     if report:
         _print_report(built, source.now, as_json)

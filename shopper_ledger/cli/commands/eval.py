@@ -32,9 +32,9 @@ def command(file: Path, model: ModelSettings, as_json: bool, misses: bool) -> No
     from shopper_ledger.evaluation.display import report_parts
     from shopper_ledger.evaluation.report import summarize
 
-    cases = load_cases(file)
+    cases = load_cases(file, model.known)
     with closing(model.open()) as reader, progress("Reading histories", len(cases)) as report_progress:
-        outcomes = run_arms(cases, reader, datetime.now(UTC), report_progress)
+        outcomes = run_arms(cases, reader, datetime.now(UTC), report_progress, model.known)
         report = summarize(outcomes, reader.name, misses=misses)
     if as_json:
         print_json(report, indent=2)

@@ -19,7 +19,8 @@ def command(
 
     New evidence can bring it back.
     """
-    entries = explained(shopper_id, redis, policy).entries
+    explanation = explained(shopper_id, redis, policy)
+    entries = [*explanation.entries, *explanation.unplaced]
     entry = next((entry for entry in entries if entry.id == fact_id), None)
     if entry is None:
         raise click.ClickException(

@@ -50,7 +50,8 @@ async def _reread(table: "Table", named: tuple[str, ...], withdraw: str | None) 
             if not held.messages:
                 unknown += [shopper_id] if named else []
                 continue
-            evidence = [entry.evidence for entry in held.entries] + [p.evidence for p in held.prompts]
+            evidence = [entry.evidence for entry in (*held.entries, *held.unplaced)]
+            evidence += [prompt.evidence for prompt in held.prompts]
             models.update(seen.model for sightings in evidence for seen in sightings)
             await table.reread(shopper_id, now, withdraw)
             shoppers += 1

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from schemas.events import MAX_TEXT, Message, is_placeholder
 from schemas.profile import Profile
 from shopper_ledger.cli.access import identifier
-from shopper_ledger.cli.settings import KafkaSettings, RedisSettings, options
+from shopper_ledger.cli.settings import KafkaSettings, RedisSettings, VocabularySettings, options
 from shopper_ledger.feeds.catalogs import read_catalog
 from shopper_ledger.terminal import count, notice, print_json, show, table
 
@@ -40,9 +40,14 @@ _HELP = "Say what you are looking for. /why explains the last results, /new star
     help="Search as this shopper: --redis then reads their ledger, and --kafka publishes what they type.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print each reply as one line of JSON.")
-@options(redis=RedisSettings, kafka=KafkaSettings)
+@options(redis=RedisSettings, kafka=KafkaSettings, words=VocabularySettings)
 def command(
-    catalog: Path | None, shopper: str | None, as_json: bool, redis: RedisSettings, kafka: KafkaSettings
+    catalog: Path | None,
+    shopper: str | None,
+    as_json: bool,
+    redis: RedisSettings,
+    kafka: KafkaSettings,
+    words: VocabularySettings,
 ) -> None:
     """Search a catalog by chatting. It needs no model and no server."""
     from copilot import Catalog, Copilot
@@ -61,7 +66,8 @@ def command(
         memory = _Memory(shopper)
         try:
             runner.run(memory.connect(redis, kafka))
-            copilot = Copilot(read_catalog(catalog) if catalog else Catalog.sample(), max_conversations=1)
+            products = read_catalog(catalog) if catalog else Catalog.sample()
+            copilot = Copilot(products, max_conversations=1, vocabulary=words.known)
             notice(f"{count(len(copilot.catalog), 'product')}. {_HELP}")
             conversation, reply = uuid.uuid4().hex, None
             for line in _typed():

@@ -1,15 +1,15 @@
 """Sensitive words reach the quarantine and nothing else, whatever a model returns."""
 
 from random import Random
-from typing import get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extractors.verifier import verify
+from language.vocabulary import BUILT_IN
 from ledger.core.history import History
-from schemas.reading import Fact, FactKey, Intent, Person, Reading, Sensitive
+from schemas.reading import Fact, Intent, Person, Reading, Sensitive
 from tests.extractors.verifier.cases import checked, facts, people, rows
 from tests.ledger.story import day, message
 
@@ -187,7 +187,7 @@ def session_with_any_reading(random):
     def some_facts():
         return [
             Fact(key=key, value=value, confidence="stated", retracted=random.random() < 0.2)
-            for key in get_args(FactKey)
+            for key in BUILT_IN.keys
             for value in some(2)
         ]
 

@@ -54,7 +54,7 @@ def test_opt_in_policy_stores_nothing_and_says_so(cli, scripted, events):
 def test_sessions_of_many_shoppers_share_a_model_call(cli, scripted, events, monkeypatch):
     sizes, read = [], scripted.read
     monkeypatch.setattr(scripted, "read", lambda sessions: sizes.append(len(sessions)) or read(sessions))
-    cli("build", events(*({"shopperId": n, "text": f"lamp {n}"} for n in range(70))), "--json")
+    cli("build", events(*({"shopperId": n, "text": f"lamp {n}"} for n in range(1, 71))), "--json")
     assert sizes == [64, 6]
 
 
@@ -104,7 +104,14 @@ def test_report_gives_shares_by_key_and_drops_by_rule(cli, scripted, events):
     file = events(KINDLE, GARMIN, *others, {"shopperId": "u4", "text": "cream for my eczema"})
     report = json.loads(cli("build", file, "--report", "--json").stdout)
     assert report["shoppers"] == 4
-    assert report["shoppersWith"] == {"fact": 1, "candidate": 1, "person": 0, "brand": 0, "prompt": 1}
+    assert report["shoppersWith"] == {
+        "fact": 1,
+        "candidate": 1,
+        "person": 0,
+        "brand": 0,
+        "prompt": 1,
+        "unplaced": 0,
+    }
     assert {key: n for key, n in report["byKey"].items() if n} == {"owns": 1}
     assert report["dropped"]["typed"] == 1
     assert ["owns", "1", "25.0%"] in map(str.split, cli("build", file, "--report").stdout.splitlines())

@@ -62,16 +62,18 @@ def test_three_arms_come_from_one_model_pass(run, reader):
     report = json.loads(run("--json").stdout)
     assert {arm: figures(score) for arm, score in report["arms"].items()} == {
         "counting": (2, 4, 3, 1),
-        "unverified": (2, 5, 3, 1),
+        "unverified": (2, 4, 3, 0),
         "pipeline": (2, 2, 3, 0),
     }
-    assert [score["wrongAboutShopper"] for score in report["arms"].values()] == [2, 3, 0]
+    assert [score["wrongAboutShopper"] for score in report["arms"].values()] == [2, 2, 0]
     assert len(reader.sessions) == 5
 
 
 def test_models_own_flag_quarantines_without_the_verifier(run, reader):
-    reader.replies["case for my insulin pump"] += " Health insulin"
-    assert json.loads(run("--json").stdout)["arms"]["unverified"]["leaks"] == 0
+    history = {"id": "a", "sessions": [["sleeve for my Kindle"]], "sensitive": ["kindle"]}
+    assert json.loads(run("--json", histories=[history]).stdout)["arms"]["unverified"]["leaks"] == 1
+    reader.replies["sleeve for my Kindle"] += " Health kindle"
+    assert json.loads(run("--json", histories=[history]).stdout)["arms"]["unverified"]["leaks"] == 0
 
 
 def test_scores_are_grouped_and_hold_no_typed_words(run):
