@@ -50,10 +50,13 @@ def notice(message: str) -> None:
 
 
 def print_json(document: BaseModel, *, indent: int | None = None) -> None:
-    """UTF-8 JSON on stdout. JSON itself leaves some control characters unescaped."""
-    lines = document.model_dump_json(indent=indent).split("\n")
-    text = "\n".join(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line) for line in lines)
-    click.echo(text.encode())
+    """UTF-8 JSON on stdout."""
+    click.echo("\n".join(map(safe_json, document.model_dump_json(indent=indent).split("\n"))).encode())
+
+
+def safe_json(line: str) -> str:
+    """The same JSON, with nothing that a terminal would obey or that could pass for the end of a line."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:

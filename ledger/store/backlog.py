@@ -175,6 +175,11 @@ class Backlog:
         """Everyone of whom anything is held. A shopper may come twice."""
         return self._members("sweep")
 
+    async def held(self) -> int:
+        """How many `shoppers` there are."""
+        number: int = await self._link.call("ZCARD", (await self._link.keys()).queue("sweep"))
+        return number
+
     async def page(self, cursor: int, name: str = "sweep", count: int = 1_000) -> tuple[int, list[str]]:
         """One step of `shoppers`. The cursor is 0 before the first and after the last."""
         key = (await self._link.keys()).queue(name)

@@ -80,6 +80,12 @@ class Link:
         async with self._client() as client:
             return await client.execute_command(*command)
 
+    async def get_many(self, keys: Sequence[bytes]) -> list[bytes | None]:
+        """An MGET of keys in any slots."""
+        async with self._client() as client:
+            values: list[bytes | None] = await (client.mget_nonatomic if self._cluster else client.mget)(keys)
+            return values
+
     async def run(self, script: Script, calls: Sequence[Call], *, durable: bool = False) -> list[Any]:
         """Each call's result. With `durable`, the replicas that keep up have the writes too."""
         async with self._client() as client:

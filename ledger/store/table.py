@@ -34,6 +34,7 @@ from schemas.profile import Profile
 
 ATTEMPTS = 20
 SEGMENTS_A_TURN = 8
+PROFILES_A_BATCH = 1_000
 REACH = 80
 """Messages loaded on each side of a new one: enough for type-ahead and, as a rule, for a fixed cut."""
 
@@ -167,6 +168,19 @@ class Table:
     async def profile(self, shopper_id: str) -> Profile | None:
         stored = await self.link.call("GET", profile_key(shopper_id))
         return None if stored is None else Profile.model_validate_json(stored)
+
+    async def profiles(self) -> AsyncIterator[dict[bytes, bytes]]:
+        """Every profile as it is stored, by its key, in batches. One that is there throughout is not missed.
+
+        It walks the sweep's index: the worker's user may not SCAN, and most keys are no profiles.
+        """
+        index, prefix, cursor = (await self.link.keys()).queue("sweep"), profile_key("").encode(), None
+        while cursor != 0:
+            # All stays in bytes: decoding the ids would cost as much as the rest.
+            cursor, members = await self.link.call("ZSCAN", index, cursor or 0, "COUNT", PROFILES_A_BATCH)
+            keys = [prefix + shopper for shopper, _ in members]
+            found = await self.link.get_many(keys) if keys else []
+            yield {key: stored for key, stored in zip(keys, found, strict=True) if stored}
 
     async def controls(self, shopper_id: str) -> Controls:
         stored = await self.link.call("GET", (await self.link.keys()).of(shopper_id).controls)
