@@ -5,7 +5,7 @@ import asyncio
 from time import perf_counter
 
 from benchmarks.scale_rig import PATIENCE, megabytes, message, new_table, print_table, store, unread, worker
-from shopper_ledger.embedded import kafka_cluster
+from tests.kafka_servers import kafka_node
 from tests.streams.support import new_cluster, until
 
 
@@ -33,5 +33,5 @@ async def main(brokers: str, sessions: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sessions", type=int, default=100_000)
-    with kafka_cluster() as address:
+    with kafka_node() as address:
         asyncio.run(main(address, parser.parse_args().sessions))

@@ -18,10 +18,10 @@ from benchmarks.scale_rig import PATIENCE, drained, new_table, print_table, work
 from ledger.store.table import Table
 from schemas.events import Message
 from schemas.profile import Profile
-from shopper_ledger.embedded import kafka_cluster
 from shopper_ledger.feeds.files import lines
 from streams.kafka.cluster import Cluster
 from streams.kafka.publisher import Publisher
+from tests.kafka_servers import kafka_node
 from tests.streams.support import comparable, until
 
 PROBES = ["sleeve for my Kindle", "I wear size 9 shoes", "food for my dog", "gifts for mom", "I am vegan"]
@@ -64,7 +64,7 @@ async def through_kafka(
 
 
 def main(queries: Path, count: int, model: str) -> None:
-    with TemporaryDirectory() as folder, kafka_cluster() as brokers:
+    with TemporaryDirectory() as folder, kafka_node() as brokers:
         file = Path(folder, "events.jsonl")
         file.write_text("".join(f"{event.model_dump_json()}\n" for event in events(queries, count)), "utf-8")
         profiles, delays = asyncio.run(through_kafka(brokers, file, count, model))

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from time import perf_counter
 
 from benchmarks.scale_rig import drained, message, new_table, print_table, store, worker
-from shopper_ledger.embedded import kafka_cluster
+from tests.kafka_servers import kafka_node
 from tests.streams.support import new_cluster, until
 
 
@@ -39,5 +39,5 @@ if __name__ == "__main__":
     parser.add_argument("--sessions", type=int, default=1_500)
     parser.add_argument("--delay", type=float, default=0.03, help="seconds for each session")
     given = parser.parse_args()
-    with kafka_cluster() as address:
+    with kafka_node() as address:
         asyncio.run(main(address, given.sessions, given.delay))

@@ -24,7 +24,7 @@ from shopper_ledger.embedded import redis_server
 from streams.kafka.cluster import Cluster
 from tests.faults.reader import RuleReader
 from tests.faults.rig import Process
-from tests.streams.support import suit_the_mock_broker, until
+from tests.streams.support import until
 
 PATIENCE = 3600
 _FACTS = ["sleeve for my Kindle", "strap for my Garmin", "bag for my Nikon", "chinos size 32"]
@@ -105,7 +105,6 @@ if __name__ == "__main__":
     from shopper_ledger.cli.commands.worker import WorkerSettings, work
     from shopper_ledger.cli.settings import FeedSettings, KafkaSettings, PolicySettings, RedisSettings
 
-    suit_the_mock_broker(setattr)
     reader = partial(RuleReader, delay=float(sys.argv[1]))
     asyncio.run(
         work(KafkaSettings(), RedisSettings(), reader, WorkerSettings(), FeedSettings(), PolicySettings())

@@ -12,11 +12,11 @@ import faust
 from aiokafka import AIOKafkaConsumer
 
 from benchmarks.scale_rig import message, new_table, print_table
-from shopper_ledger.embedded import kafka_cluster
 from streams.app import Options, running
 from streams.kafka.cluster import Cluster
 from streams.kafka.publisher import Publisher
-from tests.streams.support import metric, new_cluster, suit_the_mock_broker
+from tests.kafka_servers import kafka_node
+from tests.streams.support import metric, new_cluster
 
 
 async def rate(count: Callable[[], float], total: int) -> float:
@@ -94,11 +94,8 @@ async def main(brokers: str, total: int, rounds: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--messages", type=int, default=40_000, help="the built-in cluster holds about 90,000"
-    )
+    parser.add_argument("--messages", type=int, default=40_000)
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
-    suit_the_mock_broker(setattr)
-    with kafka_cluster() as address:
+    with kafka_node() as address:
         asyncio.run(main(address, given.messages, given.rounds))

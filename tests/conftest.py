@@ -7,7 +7,7 @@ from redis.asyncio import Redis
 
 from ledger.store.table import Table
 from shopper_ledger.embedded import kafka_cluster, redis_server
-from tests.kafka_servers import NO_JARS, jars_are_there, kafka_node
+from tests.kafka_servers import NO_JARS, jars_are_there, kafka_node, secured_node
 
 
 @pytest.fixture(scope="session")
@@ -55,6 +55,15 @@ def apache_kafka(kafka, kafka_is_built_in):
     if kafka_is_built_in:
         pytest.skip(NO_JARS)
     return kafka
+
+
+@pytest.fixture(scope="session")
+def own_kafka(tmp_path_factory):
+    """A second node, which a test may take down, damage or log in to."""
+    if not jars_are_there():
+        pytest.skip(NO_JARS)
+    with secured_node(tmp_path_factory.mktemp("tls")) as node:
+        yield node
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -107,3 +107,34 @@ def kafka_node():
     """The address of one running node."""
     with kafka_nodes() as [node]:
         yield node.address
+
+
+@contextmanager
+def secured_node(folder):
+    """A running node that, at `secure_address`, also has TLS by `authority`, SCRAM, OAUTHBEARER and ACLs."""
+    address = f"127.0.0.1:{free_port()}"
+    cert, key, keystore = (folder / f"{name}.pem" for name in ("cert", "key", "keystore"))
+    request = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run([*request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True)
+    keystore.write_text(key.read_text() + cert.read_text())
+    security = "org.apache.kafka.common.security"
+    settings = {
+        "listeners": f"SASL_SSL://{address}",
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": keystore,
+        "sasl.enabled.mechanisms": "SCRAM-SHA-512,OAUTHBEARER",
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
+            f"{security}.scram.ScramLoginModule required;"
+        ),
+        "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": (
+            f'{security}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";'
+        ),
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS",
+        "log.cleaner.backoff.ms": 500,
+    }
+    with kafka_nodes(settings=settings) as [node]:
+        node.secure_address, node.authority = address, cert
+        yield node

@@ -43,6 +43,12 @@ def _never_create_topics(client: Any) -> None:
     client._get_conn = get_connection
 
 
+def _raise_group_error(request: Any, response: Any) -> None:
+    """aiokafka takes a coordinator that has moved, or is still loading, for a group with no offsets."""
+    if isinstance(request, OffsetFetchRequest) and response.API_VERSION > 1 and response.error_code:
+        raise errors.for_code(response.error_code)()
+
+
 class Admin(AIOKafkaAdminClient):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -66,7 +72,9 @@ class Admin(AIOKafkaAdminClient):  # type: ignore[misc]
         for node in others:
             with suppress(errors.KafkaError):
                 return await super()._send_request(request, node)
-        return await super()._send_request(request, last)
+        response = await super()._send_request(request, last)
+        _raise_group_error(request, response)
+        return response
 
 
 class Producer(AIOKafkaProducer):  # type: ignore[misc]
@@ -133,9 +141,7 @@ class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
 
     async def _send(self, send: Any, node: int, request: Any, **options: Any) -> Any:
         response = await send(node, request, **options)
-        if isinstance(request, OffsetFetchRequest) and response.API_VERSION > 1 and response.error_code:
-            # aiokafka takes a coordinator that has moved for a group with no offsets, and rereads everything.
-            raise errors.for_code(response.error_code)()
+        _raise_group_error(request, response)
         if isinstance(request, FetchRequest):
             # The broker finds a damaged header by itself. aiokafka would ask again at once, for ever.
             for topic, partitions in response.topics:

@@ -1,27 +1,18 @@
-import os
-
 import pytest
 
-from tests.faults.broker import broker as mock_broker
 from tests.faults.rig import Rig
+from tests.kafka_servers import jars_are_there
 from tests.streams.support import new_cluster
 
 
 @pytest.fixture(scope="module")
-def broker():
-    """None where the tests are pointed at a cluster that is not ours to take down."""
-    if os.environ.get("SHOPPER_LEDGER_TEST_KAFKA"):
-        yield None
+def module_rig(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("faults")
+    if jars_are_there():
+        rig = Rig(new_cluster(request.getfixturevalue("own_kafka").address), folder)
     else:
-        with mock_broker() as broker:
-            yield broker
-
-
-@pytest.fixture(scope="module")
-def module_rig(broker, tmp_path_factory):
-    address = broker.address if broker else os.environ["SHOPPER_LEDGER_TEST_KAFKA"]
-    # Apache Kafka refuses a session timeout under 6 s.
-    rig = Rig(new_cluster(address), tmp_path_factory.mktemp("faults"), session_timeout=2 if broker else 6)
+        # A broker that is not ours refuses a session timeout under 6 s.
+        rig = Rig(new_cluster(request.getfixturevalue("kafka")), folder, session_timeout=6, test_built_in=1)
     yield rig
     rig.close()
 

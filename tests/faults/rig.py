@@ -1,5 +1,6 @@
 """Real worker processes, a Redis that can be killed, and a record of all that was sent to them."""
 
+import asyncio
 import itertools
 import os
 import random
@@ -11,17 +12,18 @@ import urllib.request
 from contextlib import ExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from time import monotonic
 
 import redis
 from prometheus_client.parser import text_string_to_metric_families
-from redis.asyncio import Redis
 
 from ledger.store.table import Table
 from schemas.events import Erase, Hide, Message, Pause
+from shopper_ledger.cli.settings import RedisSettings
 from shopper_ledger.embedded import free_port, redis_server
 from streams.kafka.publisher import Publisher
 from tests.faults.reader import RuleReader
-from tests.streams.support import ago, committed, comparable, fault_free, until
+from tests.streams.support import ago, all_committed, comparable, fault_free, until
 
 ROOT = Path(__file__).parents[2]
 LONG = os.environ.get("SHOPPER_LEDGER_TEST_FAULTS") == "long"
@@ -77,29 +79,32 @@ class Process:
 
 
 class Rig:
-    def __init__(self, cluster, folder, session_timeout):
+    """It starts one Redis primary, unless given the URL of a deployment."""
+
+    def __init__(self, cluster, folder, redis_url=None, **settings):
         self.cluster, self.folder = cluster, folder
         self.orders, self.data = folder / "orders", folder / "redis"
         self.orders.mkdir()
         self.data.mkdir()
         self.redis_port = free_port()
-        self.redis_url = f"redis://127.0.0.1:{self.redis_port}/0"
+        self.redis_url = redis_url or f"redis://127.0.0.1:{self.redis_port}/0"
         self.settings = {
             "kafka": cluster.brokers,
             "topic_prefix": cluster.topic_prefix,
             "partitions": cluster.partitions,
             "redis": f"{self.redis_url}?socket_timeout=1",
             "quiet_seconds": 0.2,
-            "session_timeout": session_timeout,
+            "session_timeout": 3,
             "model_timeout": 1.5,
             "log_level": "debug",
-        }
-        self.processes, self.events, self.sent = [], [], 0
+        } | settings
+        self.processes, self.events = [], []
         self.random = random.Random(5)
         self._shoppers = (f"u{number}" for number in itertools.count())
         self._expected, self._checked = {}, 0
         self._redis = ExitStack()
-        self.start_redis()
+        if redis_url is None:
+            self.start_redis()
 
     def close(self):
         for process in self.processes:
@@ -117,7 +122,7 @@ class Rig:
 
     @asynccontextmanager
     async def table(self):
-        async with Redis.from_url(self.redis_url) as client:
+        async with RedisSettings(redis=self.redis_url).client() as client:
             yield Table(client)
 
     def start(self, **settings):
@@ -161,7 +166,7 @@ class Rig:
 
     async def send_raw(self, records):
         async with Publisher.open(self.cluster) as publisher:
-            self.sent += await publisher.send(self.cluster.messages_topic, records)
+            await publisher.send(self.cluster.messages_topic, records)
 
     async def status(self):
         async with self.table() as table:
@@ -169,28 +174,36 @@ class Rig:
 
     async def drained(self):
         async def check():
-            return await committed(self.cluster) == self.sent and not (await self.status()).unread_shoppers
+            return await all_committed(self.cluster) and not (await self.status()).unread_shoppers
 
         await until(check)
 
     async def profiles(self):
         async with self.table() as table:
-            shoppers = [
-                key.decode().partition(":")[2] async for key in table.redis.scan_iter("ledger:*", 1000)
-            ]
-            return {shopper: await table.profile(shopper) for shopper in shoppers}
+            shoppers = {event.shopper_id for event in self.events} | {each async for each in table.shoppers()}
+            profiles = {shopper: await table.profile(shopper) for shopper in shoppers}
+        return {shopper: profile for shopper, profile in profiles.items() if profile}
 
-    async def check(self):
-        """Nothing is lost, doubled or brought back, and no log holds a shopper's word."""
-        await self.drained()
+    async def check(self, seconds=0):
+        """Nothing is lost, doubled or brought back, and no log holds a shopper's word.
+
+        After a failover Redis may be behind with nothing unread, and gets so many seconds to catch up.
+        """
         changed = {event.shopper_id for event in self.events[self._checked :]}
         expected = {shopper: profile for shopper, profile in self._expected.items() if shopper not in changed}
         expected |= fault_free([event for event in self.events if event.shopper_id in changed], RuleReader())
         self._expected, self._checked = expected, len(self.events)
         assert any(profile["ledger"]["facts"] for profile in expected.values())
-        assert {
-            shopper: comparable(profile) for shopper, profile in (await self.profiles()).items()
-        } == expected
+        deadline = None
+        while True:
+            await self.drained()
+            deadline = deadline or monotonic() + seconds
+            found = {shopper: comparable(profile) for shopper, profile in (await self.profiles()).items()}
+            if found == expected or monotonic() >= deadline:
+                break
+            await asyncio.sleep(1)
+        wrong = {each for each in found.keys() | expected.keys() if found.get(each) != expected.get(each)}
+        assert {each: found.get(each) for each in wrong} == {each: expected.get(each) for each in wrong}
         logs = "".join(process.log.read_text() for process in self.processes).lower()
         assert [
             word for word in ("kindle", "garmin", "nikon", "dyson", "chinos", "quokka") if word in logs

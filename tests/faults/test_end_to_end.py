@@ -29,7 +29,6 @@ async def test_published_file_gives_the_ledgers_of_build_though_the_worker_is_ki
     where = ["--kafka", rig.cluster.brokers, "--topic-prefix", rig.cluster.topic_prefix, "--partitions", 4]
     published = await asyncio.to_thread(shopper_ledger, "publish", file, *where)
     assert published.returncode == 0, published.stderr
-    rig.sent = len(rig.events)
 
     def start():
         settings = rig.settings | {"model": "compact", "model_timeout": 120, "batch_size": 2}
@@ -50,16 +49,18 @@ async def test_published_file_gives_the_ledgers_of_build_though_the_worker_is_ki
     assert "kindle" in [fact["value"] for fact in expected["u0"]["ledger"]["facts"]]
 
 
-@pytest.mark.parametrize(
-    ("wrong", "advice"), [("redis", "Cannot reach Redis"), ("kafka", "--kafka"), ("model", "--model")]
-)
-def test_worker_that_cannot_start_says_what_to_do(rig, tmp_path, wrong, advice):
+@pytest.mark.parametrize("wrong", ["redis", "kafka", "topic", "model"])
+def test_worker_that_cannot_start_says_what_to_do(rig, tmp_path, wrong):
     nowhere = f"127.0.0.1:{free_port()}"
-    given = {"redis": rig.redis_url, "kafka": rig.cluster.brokers, "model": "compact"}
-    given[wrong] = {"redis": f"redis://{nowhere}", "kafka": nowhere, "model": tmp_path / "missing.gguf"}[
-        wrong
-    ]
-    run = shopper_ledger("worker", *(f"--{name}={value}" for name, value in given.items()))
+    given = {"redis": rig.redis_url, "kafka": rig.cluster.brokers, "topic-prefix": rig.cluster.topic_prefix}
+    given[wrong], advice = {
+        "redis": (f"redis://{nowhere}", "Cannot reach Redis"),
+        "kafka": (nowhere, "--kafka"),
+        "topic": ("serach.events", "Topic serach.events does not exist"),
+        "model": (tmp_path / "missing.gguf", "--model"),
+    }[wrong]
+    flags = (f"--{name}={value}" for name, value in ({"model": "compact", "partitions": 4} | given).items())
+    run = shopper_ledger("worker", *flags)
     assert run.returncode == 1
     assert advice in run.stderr.splitlines()[-1]
     assert "traceback" not in run.stderr.lower()

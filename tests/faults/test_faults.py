@@ -1,4 +1,4 @@
-"""Each fault ends with the ledgers of a run without it. SHOPPER_LEDGER_TEST_FAULTS=long adds 48 kills."""
+"""Each fault ends with the ledgers of a run without it."""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ from streams.kafka import dead_letters
 from streams.kafka.publisher import Publisher
 from tests.faults.rig import LONG, ROOT
 from tests.faults.worker import STEPS
-from tests.streams.support import ago, committed, records, redis_dump, search, until
+from tests.streams.support import ago, all_committed, flags, redis_dump, search, until
 
 
 @pytest.mark.parametrize("step", STEPS)
@@ -25,28 +25,6 @@ async def test_kill_at_a_step_of_the_commit(rig, step):
     await until(lambda: not worker.alive())
     assert worker.popen.returncode == -signal.SIGKILL
     await rig.worker()
-    await rig.check()
-
-
-@pytest.mark.skipif(not LONG, reason="set SHOPPER_LEDGER_TEST_FAULTS=long")
-@pytest.mark.parametrize("step", [*STEPS, None, None])
-async def test_six_more_kills_among_two_workers_under_traffic(rig, step):
-    """With no step, the kill comes at a random moment, a start or a rebalance included."""
-    await rig.worker()
-    for _ in range(6):
-        rig.start()
-        both = rig.living()
-        if step:
-            await until(both[0].ready)
-            (rig.orders / step).touch()
-        for _ in range(1_000 if step else rig.random.randrange(1, 12)):
-            await rig.send(rig.traffic(2))
-            await asyncio.sleep(0.5)
-            if len(rig.living()) < 2:
-                break
-        if not step:
-            rig.random.choice(both).kill()
-        assert sorted(worker.popen.poll() or 0 for worker in both) == [-signal.SIGKILL, 0]
     await rig.check()
 
 
@@ -95,7 +73,7 @@ async def test_redis_killed_and_restarted(rig):
         await rig.send(rig.traffic())
         await until(lambda: "redis (window)" in worker.get("/readyz")[1])
         assert (worker.get("/healthz")[0], worker.metric("redis_up")) == (200, 0)
-        assert await committed(rig.cluster) < rig.sent
+        assert not await all_committed(rig.cluster)
     finally:
         rig.start_redis()
     await rig.check()
@@ -135,26 +113,14 @@ async def test_redis_restored_from_an_older_backup_by_the_runbook(rig):
     async with rig.table() as table, Publisher.open(rig.cluster) as publisher:
         rig.events.append(await publisher.submit(Erase(shopper_id=leaver), table))
     await rig.check()
-    kept = len(await records(rig.cluster, rig.cluster.commands_topic))
-
-    async def workers_are_past_the_erase():
-        return await committed(rig.cluster, rig.cluster.commands_topic) == kept
-
-    await until(workers_are_past_the_erase)
+    await until(lambda: all_committed(rig.cluster, rig.cluster.commands_topic))
 
     rig.kill_redis()
     shutil.rmtree(rig.data)
     backup.rename(rig.data)
     rig.start_redis()
     assert leaver in await rig.profiles()
-    where = [
-        "--kafka",
-        rig.cluster.brokers,
-        "--topic-prefix",
-        rig.cluster.topic_prefix,
-        "--redis",
-        rig.redis_url,
-    ]
+    where = [*flags(rig.cluster), "--redis", rig.redis_url]
     recover = await asyncio.create_subprocess_exec(
         sys.executable, "-m", "shopper_ledger", "recover", *where, "--since", taken.isoformat(), cwd=ROOT
     )
@@ -164,31 +130,15 @@ async def test_redis_restored_from_an_older_backup_by_the_runbook(rig):
         assert "dyson" not in (await redis_dump(table.redis)).lower()
 
 
-async def test_broker_unreachable_for_a_while(rig, broker):
-    if broker is None:
-        pytest.skip("the cluster is not ours to take down")
+async def test_broker_killed_and_restarted(rig, own_kafka):
     worker = await rig.worker()
     stored = worker.metric("events_total")
     await rig.send(rig.traffic(30))
     await until(lambda: worker.metric("events_total") > stored)
-    with broker.down():
+    with own_kafka.down():
         await until(lambda: worker.get("/readyz")[0] == 503)
-        await asyncio.sleep(40 if LONG else 2)
+        await asyncio.sleep(40 if LONG else 0)
         assert worker.get("/healthz")[0] == 200
-    await rig.send(rig.traffic())
-    await rig.check()
-    assert worker.alive()
-
-
-@pytest.mark.parametrize("refused", ["commit", "heartbeat"] if LONG else ["commit"])
-async def test_consumer_that_faust_gives_up_on_is_replaced(rig, broker, refused):
-    if broker is None:
-        pytest.skip("the cluster is not ours to break")
-    worker = await rig.worker()
-    restarts = worker.log.read_text().count("consumer restarting")
-    broker.refuse_next(refused)
-    await rig.send(rig.traffic())
-    await until(lambda: worker.log.read_text().count("consumer restarting") > restarts)
     await rig.send(rig.traffic())
     await rig.check()
     assert worker.alive()

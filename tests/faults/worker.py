@@ -54,7 +54,8 @@ def main(orders):
     from streams.kafka.publisher import Publisher
     from tests.streams.support import suit_the_mock_broker
 
-    suit_the_mock_broker(setattr)
+    if os.environ.get("SHOPPER_LEDGER_TEST_BUILT_IN"):
+        suit_the_mock_broker(setattr)
     for owner, method in [
         (Table, "store"),
         (Publisher, "keep"),

@@ -1,12 +1,10 @@
 import itertools
-import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from ledger.store.backlog import Timing
 from ledger.store.table import Table
-from shopper_ledger.embedded import free_port
 from streams.agents.model import Model
 from streams.agents.read import Announcement, Read
 from streams.agents.retries import Retries
@@ -14,7 +12,6 @@ from streams.agents.window import Intake
 from streams.kafka.publisher import Publisher
 from streams.kafka.records import Record
 from streams.telemetry.health import Health
-from tests.kafka_servers import NO_JARS, jars_are_there, kafka_nodes
 from tests.streams.support import new_cluster, suit_the_mock_broker
 
 
@@ -23,39 +20,6 @@ def cluster(kafka, kafka_is_built_in, monkeypatch):
     if kafka_is_built_in:
         suit_the_mock_broker(monkeypatch.setattr)
     return new_cluster(kafka)
-
-
-@pytest.fixture(scope="session")
-def own_kafka(tmp_path_factory):
-    """A node whose files we may damage. At `secure_address` it has TLS, SCRAM, OAUTHBEARER and ACLs."""
-    if not jars_are_there():
-        pytest.skip(NO_JARS)
-    folder, address = tmp_path_factory.mktemp("tls"), f"127.0.0.1:{free_port()}"
-    cert, key, keystore = (folder / f"{name}.pem" for name in ("cert", "key", "keystore"))
-    request = (
-        "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run([*request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True)
-    keystore.write_text(key.read_text() + cert.read_text())
-    security = "org.apache.kafka.common.security"
-    settings = {
-        "listeners": f"SASL_SSL://{address}",
-        "ssl.keystore.type": "PEM",
-        "ssl.keystore.location": keystore,
-        "sasl.enabled.mechanisms": "SCRAM-SHA-512,OAUTHBEARER",
-        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
-            f"{security}.scram.ScramLoginModule required;"
-        ),
-        "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": (
-            f'{security}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";'
-        ),
-        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-        "super.users": "User:ANONYMOUS",
-        "log.cleaner.backoff.ms": 500,
-    }
-    with kafka_nodes(settings=settings) as [node]:
-        node.secure_address, node.authority = address, cert
-        yield node
 
 
 @pytest.fixture

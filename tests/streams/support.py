@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import uuid
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from time import monotonic
 
@@ -17,7 +18,8 @@ from ledger.store.pages import unpacked
 from schemas.events import Message
 from shopper_ledger.build import build
 from shopper_ledger.cli import main
-from streams.kafka.cluster import Cluster
+from streams.kafka.cluster import Cluster, KafkaUnavailable
+from streams.kafka.cursor import Cursor
 from streams.kafka.records import scan
 from streams.telemetry.metrics import REGISTRY
 
@@ -89,9 +91,23 @@ async def committed(cluster, topic=None):
     """How many records of a topic, by default the input, the window's group has committed."""
     topic = topic or cluster.messages_topic
     partitions = [TopicPartition(topic, number) for number in range(cluster.partitions)]
-    async with cluster.admin() as admin:
-        offsets = await admin.list_consumer_group_offsets(cluster.group("window"), partitions=partitions)
-    return sum(max(entry.offset, 0) for entry in offsets.values())
+
+    async def ask():
+        # A group's coordinator takes a moment to appear, or to move.
+        with suppress(KafkaUnavailable):
+            async with cluster.admin() as admin:
+                return await admin.list_consumer_group_offsets(cluster.group("window"), partitions=partitions)
+
+    return sum(max(entry.offset, 0) for entry in (await until(ask)).values())
+
+
+async def all_committed(cluster, topic=None):
+    """Whether the window's group has committed all of a topic."""
+    with suppress(KafkaUnavailable):
+        async with Cursor.open(cluster, topic or cluster.messages_topic) as cursor:
+            ends = sum(extent.stop for extent in cursor.extents.values())
+        return await committed(cluster, topic) == ends
+    return False
 
 
 async def redis_dump(redis):

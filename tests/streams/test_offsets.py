@@ -9,6 +9,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 
 from streams.app import Options, running
 from tests.streams.support import (
+    all_committed,
     all_stored,
     committed,
     create_topic,
@@ -105,11 +106,8 @@ async def test_topic_made_anew_and_filled_past_the_offset_of_a_busy_worker_is_re
     old, new = searches("old", 3), searches("new", 20)
     await publisher.publish(old)
 
-    async def is_committed():
-        return await committed(cluster) == 3
-
     async with running(cluster, table, None, WINDOW) as worker:
-        await until(is_committed)
+        await until(lambda: all_committed(cluster))
         thread = worker._subscriptions[0]._running[1]._thread
         blocked, released = threading.Event(), threading.Event()
         thread.thread_loop.call_soon_threadsafe(lambda: (blocked.set(), released.wait(60)))

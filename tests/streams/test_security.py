@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import parse_qs
 
 import pytest
-from confluent_kafka import admin as java
+from confluent_kafka import admin as librdkafka
 
 from schemas.events import Erase
 from shopper_ledger.cli.settings import KafkaSettings
@@ -21,7 +21,7 @@ from streams.kafka.cluster import KafkaUnavailable
 from streams.kafka.publisher import Publisher
 from streams.kafka.topics import WrongTopic
 from tests.scripted import ScriptedReader
-from tests.streams.support import committed, records, search, shopper_ledger, until
+from tests.streams.support import all_stored, committed, records, search, shopper_ledger, until
 
 SECRET = "hunter2 & more"
 DOCS = Path(__file__).parents[2] / "docs/kafka.md"
@@ -39,15 +39,15 @@ def documented_acls(cluster):
 
 
 def allow(node, user, acls):
-    client = java.AdminClient({"bootstrap.servers": node.address})
+    client = librdkafka.AdminClient({"bootstrap.servers": node.address})
     bindings = [
-        java.AclBinding(
+        librdkafka.AclBinding(
             kind, name, "literal", f"User:{user}", "*", re.sub("(?<=.)([A-Z])", r"_\1", right), "allow"
         )
         for kind, name, right in acls
     ]
-    login = java.ScramCredentialInfo(java.ScramMechanism.SCRAM_SHA_512, 4096)
-    upsertion = java.UserScramCredentialUpsertion(user, login, SECRET.encode())
+    login = librdkafka.ScramCredentialInfo(librdkafka.ScramMechanism.SCRAM_SHA_512, 4096)
+    upsertion = librdkafka.UserScramCredentialUpsertion(user, login, SECRET.encode())
     for done in (client.create_acls(bindings), client.alter_user_scram_credentials([upsertion])):
         for future in done.values():
             future.result()
@@ -130,6 +130,26 @@ async def test_scram_user_with_the_documented_acls_and_no_more_runs_everything(
     async with Publisher.open(ours) as publisher:
         with pytest.raises(KafkaUnavailable, match="ACLs"):
             await publisher.publish([search("u1", "lamp")])
+
+
+async def test_worker_whose_rights_are_taken_away_goes_on_once_they_are_back(
+    own_kafka, own_cluster, table, caplog
+):
+    acls, events = documented_acls(own_cluster), [search(shopper, "lamp") for shopper in ("u1", "u2")]
+    ours = await scram_user(own_kafka, own_cluster, acls)
+    async with Publisher.open(own_cluster) as shop, running(ours, table, None, Options("window")):
+        await shop.publish(events[:1])
+        await all_stored(table, events[:1])
+        client = librdkafka.AdminClient({"bootstrap.servers": own_kafka.address})
+        theirs = librdkafka.AclBindingFilter(
+            "any", None, "any", f"User:{ours.sasl_username}", None, "any", "any"
+        )
+        [deleted] = client.delete_acls([theirs]).values()
+        assert len(deleted.result()) == len(acls)
+        await shop.publish(events[1:])
+        await until(lambda: "consumer restarting" in caplog.messages)
+        allow(own_kafka, ours.sasl_username, acls)
+        await all_stored(table, events)
 
 
 async def test_user_without_a_right_or_a_topic_is_told_which(own_kafka, own_cluster, table):

@@ -15,7 +15,7 @@ from streams.agents.window import OnlyDeadLetters
 from streams.app import Options, running
 from streams.kafka import internals, subscription
 from tests.scripted import ScriptedReader
-from tests.streams.support import ago, committed, metric, records, redis_dump, search, until
+from tests.streams.support import ago, all_committed, committed, metric, records, redis_dump, search, until
 
 
 async def test_erase_during_a_model_call_then_a_replay_leaves_no_word_anywhere(
@@ -75,11 +75,7 @@ async def test_bad_deploy_stops_without_committing_and_the_next_one_loses_nothin
     assert await committed(cluster) == 0
 
     async with running(cluster, quick_table, None, replace(options, session_timeout=6)):
-
-        async def all_committed():
-            return await committed(cluster) == 20
-
-        await until(all_committed)
+        await until(lambda: all_committed(cluster))
     assert (await quick_table.backlog.status(ago(seconds=0))).unread_shoppers == 20
 
 
@@ -98,11 +94,7 @@ async def test_record_that_faust_loses_is_fetched_again(cluster, quick_table, pu
     monkeypatch.setattr(subscription, "_PROBE_SECONDS", 0.5)
     await publisher.publish(search("u1", "lamp", f"s{number}") for number in range(3))
     async with running(cluster, quick_table, None, Options("window", session_timeout=6)):
-
-        async def all_committed():
-            return await committed(cluster) == 3
-
-        await until(all_committed)
+        await until(lambda: all_committed(cluster))
     assert dropped
     assert (await quick_table.backlog.status(ago(seconds=0))).unread_sessions == 3
 
@@ -119,9 +111,5 @@ async def test_consumer_that_raises_is_replaced(cluster, quick_table, publisher,
     monkeypatch.setattr(internals._Member, call, failing)
     await publisher.publish([search("u1", "lamp")])
     async with running(cluster, quick_table, None, Options("window", session_timeout=6)):
-
-        async def is_committed():
-            return await committed(cluster) == 1
-
-        await until(is_committed)
+        await until(lambda: all_committed(cluster))
     assert not errors
