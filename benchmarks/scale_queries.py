@@ -1,6 +1,7 @@
 """Real queries through `publish` and `worker`, against `build`; then the delay of an idle worker.
 
-The model is real, the commands are unpatched, and the settings are the defaults.
+It runs on Apache Kafka and a Redis Cluster of three nodes. The model is real, the commands are unpatched,
+and the settings are the defaults.
 """
 
 import argparse
@@ -14,14 +15,16 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from benchmarks.scale_rig import PATIENCE, drained, new_table, print_table, worker
+from benchmarks.scale_rig import PATIENCE, drained, print_table, worker
 from ledger.store.table import Table
 from schemas.events import Message
 from schemas.profile import Profile
+from shopper_ledger.cli.settings import RedisSettings
 from shopper_ledger.feeds.files import lines
 from streams.kafka.cluster import Cluster
 from streams.kafka.publisher import Publisher
 from tests.kafka_servers import kafka_node
+from tests.redis_servers import redis_cluster
 from tests.streams.support import comparable, until
 
 PROBES = ["sleeve for my Kindle", "I wear size 9 shoes", "food for my dog", "gifts for mom", "I am vegan"]
@@ -50,11 +53,12 @@ async def delay(publisher: Publisher, table: Table, shopper: str, text: str) -> 
 
 
 async def through_kafka(
-    brokers: str, file: Path, count: int, model: str
+    brokers: str, url: str, file: Path, count: int, model: str
 ) -> tuple[list[Profile], list[float]]:
     cluster = Cluster(brokers)
     await asyncio.to_thread(shopper_ledger, "publish", file, "--kafka", brokers)
-    async with new_table() as (table, url), Publisher.open(cluster) as publisher:
+    async with RedisSettings(redis=url).client() as link, Publisher.open(cluster) as publisher:
+        table = Table(link)
         with worker(cluster, url, ("shopper_ledger", "worker"), model=model) as process:
             await until(lambda: process.ready() and process.metric("events_total") >= count, PATIENCE)
             await drained(table)
@@ -64,10 +68,10 @@ async def through_kafka(
 
 
 def main(queries: Path, count: int, model: str) -> None:
-    with TemporaryDirectory() as folder, kafka_node() as brokers:
+    with TemporaryDirectory() as folder, kafka_node() as brokers, redis_cluster() as redis:
         file = Path(folder, "events.jsonl")
         file.write_text("".join(f"{event.model_dump_json()}\n" for event in events(queries, count)), "utf-8")
-        profiles, delays = asyncio.run(through_kafka(brokers, file, count, model))
+        profiles, delays = asyncio.run(through_kafka(brokers, redis.url, file, count, model))
         output = shopper_ledger("build", file, "--model", model, "--json")
     built = {p.shopper_id: comparable(p) for p in map(Profile.model_validate_json, output.splitlines())}
     streamed = {profile.shopper_id: comparable(profile) for profile in profiles}

@@ -156,16 +156,20 @@ class Cluster:
                 "Check that it is running, and check --kafka and the SASL and TLS settings."
             ) from error
 
+    async def _start(self, client: Admin | Producer) -> None:
+        if self._tokens:
+            # aiokafka would report only that no broker answers.
+            await self._tokens.token()
+        # It tries the brokers in turn, and one that hangs must not use up the others' time.
+        await asyncio.wait_for(client.start(), CONNECT_SECONDS * len(self.servers))
+
     @asynccontextmanager
     async def admin(self) -> AsyncIterator[Admin]:
         """A connected admin client. Raises `KafkaUnavailable`."""
         client = Admin(**self.client_arguments(), request_timeout_ms=CONNECT_SECONDS * 1000)
         try:
             with self.explaining_errors():
-                if self._tokens:
-                    # aiokafka would report only that no broker answers.
-                    await self._tokens.token()
-                await asyncio.wait_for(client.start(), CONNECT_SECONDS)
+                await self._start(client)
                 yield client
         finally:
             await client.close()
@@ -178,7 +182,7 @@ class Cluster:
         )
         try:
             with self.explaining_errors():
-                await asyncio.wait_for(client.start(), CONNECT_SECONDS)
+                await self._start(client)
             yield client
         finally:
             await client.stop()

@@ -8,6 +8,8 @@ import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 
 from streams.app import Options, running
+from streams.kafka import subscription
+from streams.kafka.topics import config_of
 from tests.streams.support import (
     all_committed,
     all_stored,
@@ -37,13 +39,17 @@ def searches(prefix, count):
     return [search(f"{prefix}{number}", "lamp") for number in range(count)]
 
 
-async def make_anew(cluster):
+async def delete(cluster):
     async def gone():
         return not await exists(cluster, cluster.messages_topic)
 
     async with cluster.admin() as admin:
         await admin.delete_topics([cluster.messages_topic])
     await until(gone)
+
+
+async def make_anew(cluster):
+    await delete(cluster)
     await create_topic(cluster, cluster.messages_topic)
 
 
@@ -99,6 +105,20 @@ async def test_topic_made_anew_under_a_running_worker_is_read(cluster, table, pu
         await make_anew(cluster)
         await publisher.publish(new)
         await all_stored(table, new)
+
+
+async def test_deleted_topic_of_ours_is_created_again_by_the_worker(cluster, table, monkeypatch):
+    monkeypatch.setattr(subscription, "_PROBE_SECONDS", 0.5)
+    ours = replace(cluster, input_topic=None)
+    async with running(ours, table, None, WINDOW) as worker:
+        await worker.ready()
+        await delete(ours)
+        await until(lambda: exists(ours, ours.messages_topic))
+    async with ours.admin() as admin:
+        assert (
+            ours.own_topics[ours.messages_topic].items()
+            <= (await config_of(admin, ours.messages_topic)).items()
+        )
 
 
 async def test_topic_made_anew_and_filled_past_the_offset_of_a_busy_worker_is_read(cluster, table, publisher):

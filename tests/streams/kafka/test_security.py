@@ -24,7 +24,7 @@ from tests.scripted import ScriptedReader
 from tests.streams.support import all_stored, committed, records, search, shopper_ledger, until
 
 SECRET = "hunter2 & more"
-DOCS = Path(__file__).parents[2] / "docs/kafka.md"
+DOCS = Path(__file__).parents[3] / "docs/kafka.md"
 
 
 def documented_acls(cluster):
@@ -165,6 +165,10 @@ async def test_user_without_a_right_or_a_topic_is_told_which(own_kafka, own_clus
             pass
     with pytest.raises(WrongTopic):
         await records(ours, cluster.commands_topic)
+    with pytest.raises(KafkaUnavailable, match="GroupAuthorizationFailed"):
+        # The broker answers with an error for the whole group, as it does while its coordinator loads.
+        async with ours.admin() as admin:
+            await admin.list_consumer_group_offsets("another", group_coordinator_id=1)
     for wrong in ({"sasl_password": "guess"}, {"tls_ca_file": None}):
         with pytest.raises(KafkaUnavailable, match="SASL and TLS"):
             await replace(ours, **wrong).create_topics()
