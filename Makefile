@@ -1,4 +1,6 @@
 PYTHON ?= python3
+override CMAKE_ARGS += -DCMAKE_PROJECT_INCLUDE='$(CURDIR)/deploy/llama.cmake'
+export CMAKE_ARGS
 BIN := .venv/bin
 # Programs from conda-forge go here. Those already on PATH come first.
 export PATH := $(PATH):$(CURDIR)/.tools/bin

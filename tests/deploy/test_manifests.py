@@ -192,8 +192,9 @@ def test_images_run_as_the_pods_user_and_are_built_for_any_host():
     for target in ("cpu", "cuda"):
         assert user != 0 and f"\nUSER {user}:" in stages[target]
         assert f"--from={target}-build " in stages[target]
-        [flags] = re.findall(r'CMAKE_ARGS="(.*)"', stages[f"{target}-build"])
+        [flags] = re.findall(r'CMAKE_ARGS="([^"]*)"', stages[f"{target}-build"])
         assert "-DGGML_NATIVE=OFF" in flags and ("-DGGML_CUDA=ON" in flags) == (target == "cuda")
+        assert ("-DCMAKE_CUDA_ARCHITECTURES=" in flags) == (target == "cuda")
 
 
 def test_build_context_is_what_the_wheel_needs_and_no_more():
@@ -202,7 +203,8 @@ def test_build_context_is_what_the_wheel_needs_and_no_more():
     rules = [line for line in (ROOT / ".dockerignore").read_text().splitlines() if not line.startswith("#")]
     assert rules[0] == "*"
     kept = {rule[1:] for rule in rules if rule.startswith("!")}
-    assert kept == {*packages, "pyproject.toml", "constraints.txt", project["project"]["readme"]}
+    files = {"pyproject.toml", "constraints.txt", "deploy/llama.cmake", project["project"]["readme"]}
+    assert kept == {*packages, *files}
 
 
 @pytest.mark.parametrize("page", ["deploy", "monitoring", "runbook"])
