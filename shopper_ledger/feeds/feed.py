@@ -55,11 +55,8 @@ class _Condition:
     wanted: set[str] = field(default_factory=set)
     unwanted: set[str] = field(default_factory=set)
 
-    def text(self, record: Record) -> str:
-        return _plain(self.path.find(record))
-
     def holds(self, record: Record) -> bool:
-        text = self.text(record)
+        text = _plain(self.path.find(record))
         return text not in self.unwanted and (not self.wanted or text in self.wanted)
 
 
@@ -141,12 +138,13 @@ class Feed:
             raise Refused(f"{name}: {error}", command=command) from cause
 
     def _type(self, record: Record) -> str:
-        """Whatever the mapping, a record of type erase that holds no search is one of our erases."""
-        if "type" in self.paths and (kind := self._field("type", record)) is not None:
+        """Whatever the mapping, a record of type erase is one of our erases unless it reads as a search."""
+        if "type" in self.paths and (kind := self._cleaned("type", _sought(self.paths["type"], record))):
             return str(kind)
-        if _plain(_OWN["type"].find(record)) == "erase" and not _plain(_sought(self.paths["text"], record)):
-            return "erase"
-        return ""
+        if _plain(_OWN["type"].find(record)) != "erase":
+            return ""
+        whole = all(_plain(_sought(self.paths[name], record)) for name in ("shopperId", "text"))
+        return "" if whole and self._passes(record) else "erase"
 
     def _passes(self, record: Record) -> bool:
         return all(condition.holds(record) for condition in self._conditions)

@@ -121,7 +121,9 @@ class Stamps:
         # Much later, what is held may well have been typed since. Only the partition's order still tells.
         if at > self._now - CLOCK_SKEW:
             at = await self._retry(lambda: covering(at, erase, self._table, datetime.now(UTC)))
-        return max(at, self._latest.get((record.topic, record.partition, erase.shopper_id), at))
+        latest = self._latest.get((record.topic, record.partition, erase.shopper_id), at)
+        # Only a time after its sending shows a fast clock. An erase that is sent twice must not grow.
+        return max(at, latest) if latest > min(record.at, self._now) else at
 
     async def _read(self) -> None:
         if not self._read_for_batch:

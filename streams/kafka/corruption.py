@@ -23,6 +23,7 @@ class CorruptBatch(KafkaUnavailable):
             f"Partition {partition} of {topic} has a corrupt batch at offset {offset}. If no replica has it "
             f"whole, `shopper-ledger skip {topic}:{partition}:{offset}` gives its records up."
         )
+        self.partition = partition
 
 
 class NothingToSkip(Exception):

@@ -68,7 +68,7 @@ async def new(tail: Tail) -> AsyncIterator[DeadLetter | bytes]:
 async def unresolved(cluster: Cluster) -> list[DeadLetter]:
     """The letters that nobody has replayed or unparked yet, each once, oldest first."""
     letters: dict[bytes, DeadLetter] = {}
-    async for letter in new(Tail(cluster, cluster.dead_letters_topic)):
+    async for letter in new(Tail(cluster, cluster.dead_letters_topic, strict=True)):
         if isinstance(letter, bytes):
             letters.pop(letter, None)
         else:

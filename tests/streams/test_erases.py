@@ -7,13 +7,16 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from schemas.events import Erase, Pause, Resume
+from schemas.profile import Profile
 from streams.agents import stamps
 from streams.agents.recovery import RefusedCommands, replay_letters
 from streams.agents.retries import Retries
 from streams.agents.window import Intake
-from streams.kafka import dead_letters
+from streams.app import Options, running
+from streams.kafka import dead_letters, tail
+from streams.kafka.corruption import CorruptBatch
 from streams.kafka.records import record_time
-from tests.streams.support import ago, metric, records, redis_dump, search
+from tests.streams.support import ago, metric, records, redis_dump, search, until
 
 ERASE = Erase(shopper_id="u1")
 
@@ -94,6 +97,12 @@ async def test_redelivered_erase_that_found_nothing_spares_a_later_search_from_a
     await other.take([stages.record(search("u2", "rug"))])
     await stages.intake.take([erase := stages.record(ERASE), typed(stages, "desk", ahead(minutes=3))])
     await other.take([erase])
+    assert await held(stages) == ["desk"]
+
+
+async def test_erase_that_its_producer_sends_twice_spares_the_search_between(stages):
+    erase = Erase(shopper_id="u1", at=ago(seconds=20))
+    await stages.take(erase, search("u1", "desk", at=ago(seconds=10)), erase)
     assert await held(stages) == ["desk"]
 
 
@@ -184,21 +193,56 @@ async def test_command_that_tripped_is_applied_by_a_replay(stages, cluster, publ
     assert await held(stages) == []
 
 
-async def test_worker_applies_the_commands_that_the_first_release_refused(stages, cluster, publisher):
+async def test_starting_worker_applies_the_commands_that_the_first_release_refused(
+    stages, cluster, publisher
+):
     await stages.take(search("u1", "quokka lamp"))
-    retrying = RefusedCommands(cluster, stages.table, publisher, stages.health)
-    await retrying.retry()
     await publisher.keep([Erase(shopper_id="u1", at=ago(seconds=0))])
     [record] = await records(cluster, cluster.commands_topic)
     reason = "event: caused an internal error (ValidationError)"
     letter = {"stage": "window", "reason": reason, "at": ago(seconds=0).isoformat(), **record.source}
     key = f"{record.topic}:{record.partition}:{record.offset}".encode()
     await publisher.send(cluster.dead_letters_topic, [(key, json.dumps(letter).encode())])
-    await retrying.retry()
+
+    async def resolved():
+        return not await dead_letters.unresolved(cluster)
+
+    # Only the retry resolves a letter. This new group would apply the command by itself.
+    async with running(cluster, stages.table, None, Options("window")):
+        await until(resolved)
     assert await held(stages) == []
-    assert await dead_letters.unresolved(cluster) == []
+
+
+async def test_command_that_meets_an_unreadable_record_is_retried_and_an_invalid_one_is_not(
+    stages, cluster, publisher, monkeypatch
+):
+    async def unreadable(command, now):
+        Profile.model_validate_json("{}")
+
+    await publisher.keep([Pause(shopper_id="u1", at=ago(seconds=0))])
+    await publisher.send(cluster.commands_topic, [(b"key", b'{"type": "forget", "shopperId": "u1"}')])
+    before = [metric("commands_failed_total", cause=cause) + 1 for cause in ("unreadable", "invalid")]
+    with monkeypatch.context() as patch:
+        patch.setattr(stages.table, "apply", unreadable)
+        await stages.intake.take(await records(cluster, cluster.commands_topic))
+    await RefusedCommands(cluster, stages.table, publisher, stages.health).retry()
+    assert (await stages.table.explain("u1", ago(seconds=0))).paused
+    assert [metric("commands_failed_total", cause=cause) for cause in ("unreadable", "invalid")] == before
+    assert [letter.reason for letter in await dead_letters.unresolved(cluster)] == ["factId: Field required"]
 
 
 @pytest.mark.parametrize("per_second", [1, 1_000, 1_000_000, 1_000_000_000])
 def test_kafka_timestamp_in_any_unit_is_the_right_time(per_second):
     assert record_time(1792602600 * per_second / 1000) == datetime(2026, 10, 21, 17, 10, tzinfo=UTC)
+
+
+async def test_corrupt_batch_among_the_commands_does_not_hold_up_the_input(stages, cluster, monkeypatch):
+    scan = tail.scan
+
+    def corrupt(cluster, topic, only):
+        if topic == cluster.commands_topic and 0 in only:
+            raise CorruptBatch(topic, 0, 7)
+        return scan(cluster, topic, only)
+
+    monkeypatch.setattr(tail, "scan", corrupt)
+    assert await stages.take(search("u1", "desk")) == ["stored"]

@@ -146,7 +146,8 @@ def test_placeholder_ids_are_guests_and_their_lookalikes_are_not(feed):
         (Feed(maps=["shopperId=user.id"]), {"user": {"id": "u1"}}),
         (Feed(maps=["shopperId=user", "text=join(' ', words)"]), {"shopper_id": "u1"}),
         (Feed(maps=["type=action"], where=["action=message"]), {"shopperId": "u1"}),
-        (Feed(where=["type=search"]), {"shopperId": "u1"}),
+        (Feed(maps=["shopperId=user"]), {"shopperId": "u1", "text": "asked by phone"}),
+        (Feed(where=["type=search"]), {"shopperId": "u1", "text": "asked by phone"}),
         (Feed(where=["kind=search", "env!=test", "user!="]), {"shopperId": "u1"}),
     ],
 )
