@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from schemas.events import EVENT
-from schemas.profile import Profile
+from schemas.profile import Change, Profile
 from schemas.reading import Reading
 
 FOLDER = Path(__file__).parent / "json"
@@ -15,6 +15,7 @@ def documents() -> dict[str, str]:
         "event": EVENT.json_schema(),
         "reading": Reading.model_json_schema(),
         "profile": Profile.model_json_schema(mode="serialization"),
+        "change": Change.model_json_schema(mode="serialization"),
     }
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return {f"{name}.schema.json": json.dumps(dialect | s, indent=2) + "\n" for name, s in schemas.items()}

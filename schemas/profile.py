@@ -78,3 +78,11 @@ class Profile(Shape):
     shopper_id: str
     stats: Stats = Stats()
     ledger: Ledger = Ledger()
+
+
+class Change(Shape):
+    """A record of `ledger.changes`: this shopper's profile has changed or gone, so fetch it again."""
+
+    schema_version: Literal[1] = 1
+    shopper_id: str
+    at: datetime

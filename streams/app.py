@@ -12,6 +12,7 @@ from extractors.reader import Reader
 from ledger.store.servers import UnfitRedis
 from ledger.store.table import Table
 from streams.agents import upkeep
+from streams.agents.changes import Changes
 from streams.agents.checkpoints import Checkpoints
 from streams.agents.model import Model
 from streams.agents.read import Announcement, Read
@@ -78,7 +79,7 @@ class Worker:
 
 
 def topics_of(cluster: Cluster, role: Role) -> list[str]:
-    """The topics that a worker of this role reads or writes."""
+    """The topics without which a worker of this role cannot run."""
     inputs = [] if role == "read" else [cluster.messages_topic, cluster.commands_topic]
     return [*inputs, cluster.ready_topic, cluster.dead_letters_topic]
 
@@ -114,6 +115,7 @@ async def running(
             window = Window(cluster, intake, options.dead_letter_run, options.dead_letter_seconds)
             agents.append(window)
             timers["announce"] = _ANNOUNCE_SECONDS, partial(_announce, cluster, table, publisher, options)
+            timers["changes"] = _ANNOUNCE_SECONDS, Changes(cluster, table, publisher).send
             refused = RefusedCommands(cluster, table, publisher, health)
             timers["commands"] = _COMMANDS_SECONDS, partial(refused.retry)
             timers["sweep"] = _SWEEP_SECONDS, partial(upkeep.sweep, table)

@@ -209,6 +209,14 @@ groups:
           summary: Some shoppers' records are damaged or of a later format, so their text cannot be swept.
           runbook_url: docs/runbook.md#ledgerunreadablerecords
 
+      - alert: LedgerChangesStalled
+        expr: max by (job) (shopper_ledger_oldest_change_age_seconds) > 300
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: Copies of the ledgers are not told of changes and erases.
+          runbook_url: docs/runbook.md#ledgerchangesstalled
+
       - alert: LedgerPurgeOverdue
         expr: max by (job) (shopper_ledger_overdue_purge_seconds) > 1800
         for: 15m

@@ -22,9 +22,10 @@ from ledger.store.script import Call, Script
 
 _SCRIPTS = {
     name: Script("queue", name)
-    for name in ("enqueue", "claim", "defer", "peek", "settle", "postpone", "status")
+    for name in ("enqueue", "claim", "defer", "peek", "settle", "postpone", "status", "mark")
 }
 _POSTPONEMENT = 60 * MINUTE
+_REVISIT = 30 * SECOND
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Status:
     overdue_seconds: float
     unreadable_shoppers: int
     """Shoppers whom the sweep has put off, because their records are damaged or of a later format."""
+    oldest_change_seconds: float
+    """How long the oldest change of a profile has waited to be sent."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,9 @@ class Standing:
     """When something first expires."""
     whole: bool
     """Whether `sweep` is for all of the shopper's records, and not only for those that were loaded."""
+    edition: str
+    changed: bool
+    """The profile's edition, and whether this commit has made it."""
 
 
 class Backlog:
@@ -118,10 +124,18 @@ class Backlog:
         """Hand back announced shoppers unread, as in a model outage. It counts against nobody."""
         await self._run("defer", millis(until), shoppers=shopper_ids)
 
-    async def place(self, shopper_id: str) -> str:
-        """Take this before loading a shopper, and give it to `settle` after the commit."""
-        place: bytes = await self._run("peek", 0, shopper=shopper_id)
+    async def place(self, shopper_id: str, begun: datetime | None = None) -> str:
+        """Take this before loading a shopper, and give it to `settle` after the commit.
+
+        Give `begun` for a commit of all their records: then the sweep follows up if `settle` never comes.
+        """
+        revisit = begun is not None and str(millis(begun) + _REVISIT)
+        place: bytes = await self._run("peek", 0, shopper=shopper_id, revisit=revisit)
         return place.decode()
+
+    async def mark_changed(self, shopper_ids: Collection[str], now: datetime) -> None:
+        """Have a change sent for each of these, whatever has become of their profiles."""
+        await self._run("mark", millis(now), durable=True, shoppers=list(shopper_ids))
 
     async def settle(
         self,
@@ -162,8 +176,8 @@ class Backlog:
         shoppers, sessions, parked, bulk, leased, unreadable, overdue, *oldest = await self._run(
             "status", millis(now)
         )
-        unread_age, overdue_age = (max(millis(now) - float(at), 0) / SECOND for at in oldest)
-        return Status(shoppers, sessions, parked, bulk, leased, unread_age, overdue, overdue_age, unreadable)
+        unread, late, unsent = (max(millis(now) - float(at), 0) / SECOND for at in oldest)
+        return Status(shoppers, sessions, parked, bulk, leased, unread, overdue, late, unreadable, unsent)
 
     async def parked(self) -> AsyncIterator[tuple[str, str | None]]:
         """The shopper id and session id of each parked session."""

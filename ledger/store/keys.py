@@ -21,6 +21,8 @@ _QUEUES = (
     "sweep",
     "stamps",
     "unreadable",
+    "editions",
+    "changes",
 )
 
 DEPLOYMENT = "private:deployment"

@@ -48,6 +48,8 @@ class Head(Record):
     v: Literal[1, 2]
     revision: str
     """Random and not a counter, which would start again after an erase and match a stale writer's."""
+    edition: str = ""
+    """Changes whenever the public profile does."""
     sessions: int = 0
     queries: int = 0
     until: int = 0

@@ -149,6 +149,8 @@ class Snapshot:
             arrived=arrived > 0,
             sweep=sweep and max(sweep, millis(now) + rest),
             whole=excerpt is None,
+            edition=head.edition,
+            changed=head.edition != self._head.edition if head.until else bool(self._seen[2]),
         )
 
     def _next_head(self) -> Head:
@@ -166,6 +168,7 @@ class Snapshot:
         return Head(
             v=2,
             revision=token_hex(8),
+            edition=self._head.edition,
             sessions=base.sessions - loaded[0] + sessions,
             queries=base.queries - loaded[1] + queries,
             until=max([base.until, *(s.entries[-1].at + EVIDENCE_LIFE for s in history.sessions)]),
@@ -202,6 +205,7 @@ class Snapshot:
             yield from [[*expire, "NX"], [*expire, "GT"]] if self._excerpt else [expire]
 
     def _profile_writes(self, head: Head, now: datetime) -> Iterator[Write]:
+        """Also gives the head a new edition, if the profile is another."""
         history, own, old = self.history, self._keys, self._seen[2]
         claimed: list[Session] | None = witnesses(history.sessions)
         if self._excerpt and old and not claimed and not self._excerpt.had_claims:
@@ -214,7 +218,10 @@ class Snapshot:
             ledger = history.ledger(now, claimed)
             yield ["HSET", own.sessions, WITNESSES, pages.packed(Page(v=2, sessions=claimed).stored())]
         profile = history.publish(ledger, head.sessions, head.queries)
-        yield ["SET", own.profile, profile.model_dump_json()] if profile else ["DEL", own.profile]
+        new = profile.model_dump_json().encode() if profile else b""
+        if new != old:
+            head.edition = token_hex(4)
+        yield ["SET", own.profile, new] if new else ["DEL", own.profile]
 
     def _control_writes(self, head: Head, now: datetime) -> Iterator[Write]:
         controls = self.history.controls

@@ -227,7 +227,7 @@ class Table:
         self, shopper_id: str, now: datetime, change: Callable[[History], None], *, bulk: bool = False
     ) -> None:
         async def save(reach: int | None) -> None:
-            place = await self.backlog.place(shopper_id)
+            place = await self.backlog.place(shopper_id, now)
             snapshot = await self._load(shopper_id, reach)
             change(snapshot.history)
             left = await snapshot.commit(now, exclusive=True)

@@ -1,7 +1,10 @@
 """Notices that Redis has gone back in time, and takes from Kafka again what it may have lost."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from time import monotonic
+
+from aiokafka.errors import TopicAuthorizationFailedError
 
 from ledger.core.clock import MINUTE, millis
 from ledger.store import checkpoints
@@ -10,8 +13,10 @@ from ledger.store.table import Table
 from streams.agents.read import announced
 from streams.agents.recovery import replay
 from streams.agents.window import Intake
-from streams.kafka.cluster import Cluster
+from streams.kafka.cluster import Cluster, KafkaUnavailable
+from streams.kafka.cursor import Cursor
 from streams.kafka.records import scan
+from streams.kafka.topics import WrongTopic
 from streams.telemetry import metrics
 from streams.telemetry.logs import logger
 
@@ -40,6 +45,8 @@ class Checkpoints:
         now, committed = _now(), await self._committed()
         if starts := [offsets for each in found if (offsets := self._doubtful(each)) is not None]:
             await self._catch_up(starts, committed)
+        if lost := [each for each in found if _replaced(each) or self._emptied(each)]:
+            await self._repeat_changes([self._doubtful(each) or {} for each in lost], committed)
         for each in found:
             until = each.checkpoint.doubt_until if each.checkpoint else 0
             if _replaced(each) or self._emptied(each):
@@ -70,23 +77,47 @@ class Checkpoints:
                     await admin.list_consumer_group_offsets(self._cluster.group(agent))
                 ).items():
                     offsets.setdefault(tp.topic, {})[tp.partition] = entry.offset
+        changes = self._cluster.changes_topic
+        with suppress(WrongTopic):
+            async with Cursor.open(self._cluster, changes) as cursor:
+                offsets[changes] = {partition: extent.stop for partition, extent in cursor.extents.items()}
         return offsets
 
     async def _catch_up(self, starts: list[Offsets], ends: Offsets) -> None:
         ranges = {
-            (topic, partition): range(min(start.get(topic, {}).get(partition, 0) for start in starts), end)
-            for topic, partitions in ends.items()
-            for partition, end in partitions.items()
+            (topic, partition): offsets
+            for topic in ends.keys() - {self._cluster.changes_topic}
+            for partition, offsets in _since(starts, ends, topic).items()
         }
-        ranges = {where: offsets for where, offsets in ranges.items() if offsets}
         if not ranges:
             return
         await replay(self._cluster, self._intake, ranges)
         # In a Cluster a reading can be lost while the queue, on another primary, has let its shopper go.
         ready = self._cluster.ready_topic
-        only = {partition: offsets for (topic, partition), offsets in ranges.items() if topic == ready}
-        async for records in scan(self._cluster, ready, only):
+        async for records in scan(self._cluster, ready, _since(starts, ends, ready)):
             await self._table.backlog.add(dict.fromkeys(announced(records), ()), datetime.now(UTC))
+
+    async def _repeat_changes(self, starts: list[Offsets], ends: Offsets) -> None:
+        """A follower may have fetched a profile that Redis has lost since, and that no replay brings back."""
+        topic = self._cluster.changes_topic
+        if not (only := _since(starts, ends, topic)):
+            return
+        try:
+            async for records in scan(self._cluster, topic, only):
+                shoppers = {record.key.decode(errors="replace") for record in records if record.key}
+                await self._table.backlog.mark_changed(shoppers, datetime.now(UTC))
+        except KafkaUnavailable as error:
+            if not isinstance(error.__cause__, TopicAuthorizationFailedError):
+                raise
+            log.warning("changes not repeated: this user lacks Read, so reload each copy", topic=topic)
+
+
+def _since(starts: list[Offsets], ends: Offsets, topic: str) -> dict[int, range]:
+    ranges = {
+        partition: range(min(start.get(topic, {}).get(partition, 0) for start in starts), end)
+        for partition, end in ends.get(topic, {}).items()
+    }
+    return {partition: offsets for partition, offsets in ranges.items() if offsets}
 
 
 def _replaced(found: Found) -> bool:

@@ -68,5 +68,6 @@ async def measure(table: Table) -> bool:
     metrics.PARKED.set(status.parked_sessions)
     metrics.OLDEST_UNREAD.set(status.oldest_unread_seconds)
     metrics.OVERDUE_EXPIRY.set(status.overdue_seconds)
+    metrics.OLDEST_CHANGE.set(status.oldest_change_seconds)
     metrics.UNREADABLE.set(status.unreadable_shoppers)
     return False

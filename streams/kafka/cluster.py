@@ -80,6 +80,10 @@ class Cluster:
     def dead_letters_topic(self) -> str:
         return f"{self.topic_prefix}search.dead-letters"
 
+    @property
+    def changes_topic(self) -> str:
+        return f"{self.topic_prefix}ledger.changes"
+
     def group(self, agent: str) -> str:
         """Each agent has a consumer group of its own, so that a slow model never holds up the input."""
         return f"{self.topic_prefix}{self.group_id}.{agent}"
@@ -101,6 +105,7 @@ class Cluster:
             self.commands_topic: {"cleanup.policy": "compact"} | stamped,
             self.ready_topic: week | stamped,
             self.dead_letters_topic: week | stamped,
+            self.changes_topic: week | stamped,
         }
 
     def ssl_context(self) -> ssl.SSLContext | None:

@@ -91,6 +91,18 @@ UNREADABLE = _declare(
 OVERDUE_PURGE = _declare(
     Gauge, "overdue_purge_seconds", "How late the rewrite of Redis's append-only files is. Take the max."
 )
+CHANGES = _declare(
+    Counter,
+    "changes_total",
+    "Records for `ledger.changes`. One is `abandoned` after 7 days in which it could not be sent.",
+    "outcome",
+    values=("sent", "abandoned"),
+)
+OLDEST_CHANGE = _declare(
+    Gauge,
+    "oldest_change_age_seconds",
+    "How long the oldest change of a profile has waited for `ledger.changes`. Take the max.",
+)
 MESSAGE_TO_LEDGER = _declare(
     Histogram,
     "message_to_ledger_seconds",

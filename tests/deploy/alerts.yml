@@ -401,6 +401,18 @@ tests:
         eval_time: 50m
         exp_samples: [{value: 1}]
 
+  - name: the topic of changes is closed to the workers
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_oldest_change_age_seconds{job="shopper-ledger", instance="a"}', values: 0+60x30}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerChangesStalled", alertstate="firing"}) or vector(0)
+        eval_time: 15m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerChangesStalled", alertstate="firing"}) or vector(0)
+        eval_time: 25m
+        exp_samples: [{value: 1}]
+
   - name: a replica without an append-only file takes over
     interval: 1m
     input_series:

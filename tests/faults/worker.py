@@ -22,6 +22,7 @@ STEPS = [
     "before-commit",
     "after-commit",
 ]
+CHANGE_STEPS = ["before-settle", "after-take", "before-drop"]
 
 
 def plant(owner, method, orders):
@@ -37,7 +38,7 @@ def plant(owner, method, orders):
     async def planted(*arguments, **options):
         die_if_ordered(f"before-{method}")
         result = await original(*arguments, **options)
-        if result != []:
+        if result not in ([], {}):
             die_if_ordered(f"after-{method}")
         return result
 
@@ -46,7 +47,7 @@ def plant(owner, method, orders):
 
 def main(orders):
     # Imported here, because the model's process imports this module again.
-    from ledger.store import backlog
+    from ledger.store import backlog, outbox
     from ledger.store.table import Table
     from shopper_ledger.cli.commands.worker import WorkerSettings, work
     from shopper_ledger.cli.registry import InputSettings
@@ -61,6 +62,9 @@ def main(orders):
         (Publisher, "keep"),
         (backlog.Backlog, "claim"),
         (Table, "commit"),
+        (backlog.Backlog, "settle"),
+        (outbox.Outbox, "take"),
+        (outbox.Outbox, "drop"),
     ]:
         plant(owner, method, orders)
     backlog.Timing = partial(backlog.Timing, lease=3, longest_lease=6, retry=0)

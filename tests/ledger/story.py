@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from ledger.core.history import History
 from ledger.core.policy import Policy
+from ledger.store.outbox import Outbox
 from schemas.events import Message
 from schemas.verified import Claim, Span, VerifiedReading
 
@@ -66,6 +67,13 @@ async def drain(table, now, shopper="u1", model="scripted"):
         await table.commit(shopper, {s.id: reading_of(s.texts, model) for s in segments}, now)
         if not segments:
             return
+
+
+async def changed(table):
+    """The shoppers whose change waits to be sent. It waits no longer."""
+    outbox = Outbox(table.link)
+    await outbox.drop(marks := await outbox.take())
+    return sorted(marks)
 
 
 def values(facts):

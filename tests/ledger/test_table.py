@@ -8,7 +8,7 @@ from redis.exceptions import OutOfMemoryError
 from ledger.core.clock import millis
 from ledger.store.keys import Keys
 from schemas.events import Erase, Hide, Pause, Resume
-from tests.ledger.story import day, drain, message, reading_of, values
+from tests.ledger.story import changed, day, drain, message, reading_of, values
 from tests.streams.support import redis_dump
 
 
@@ -72,6 +72,7 @@ async def test_erase_leaves_one_marker_without_the_id(table):
     await drain(table, day(0), "shopper-42")
     await table.store([message("unread words", day(0, 1), shopper="shopper-42")], day(0, 1))
     await table.apply(Erase(shopper_id="shopper-42", at=day(1)), day(1))
+    assert await changed(table) == ["shopper-42"]
     (marker,) = await table.redis.keys()
     assert "shopper-42" not in await redis_dump(table.redis)
     assert await table.redis.pexpiretime(marker) == millis(day(367))
@@ -98,6 +99,7 @@ async def test_sweep_expires_text_then_prompts_then_facts_of_a_shopper_who_never
         assert gone not in held
         assert kept in held
     await table.sweep(day(365))
+    assert await changed(table) == ["u1"]
     assert await table.redis.keys() == []
 
 
@@ -235,4 +237,5 @@ async def test_damaged_shopper_is_erased_by_a_new_erase_and_not_by_a_replayed_on
         await table.apply(old, day(1))
     assert await facts(table) == ["kindle"]
     await table.apply(Erase(shopper_id="u1", at=day(1)), day(1))
+    assert await changed(table) == ["u1"]
     assert await table.redis.keys() == [Keys().of("u1").controls.encode()]

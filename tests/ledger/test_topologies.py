@@ -12,7 +12,7 @@ from ledger.store.keys import Keys
 from ledger.store.table import Table
 from schemas.events import Erase, Pause
 from shopper_ledger.cli.settings import RedisSettings
-from tests.ledger.story import day, drain, message, values
+from tests.ledger.story import changed, day, drain, message, values
 from tests.redis_servers import named, redis_cluster, redis_pair, redis_sentinel
 from tests.streams.support import until
 
@@ -54,6 +54,7 @@ async def test_cluster_is_found_from_one_node_and_serves_every_id_by_its_public_
         assert await table.store([message("lamp", day(10), shopper="a}b")], day(10)) == ["paused"]
         for shopper in IDS:
             await table.apply(Erase(shopper_id=shopper, at=day(11)), day(11))
+        assert await changed(table) == sorted(IDS)
     left = [key for node in cluster.primaries() for key in node.client.scan_iter()]
     assert len(left) == len(IDS)
     assert all(b":controls:" in key for key in left)

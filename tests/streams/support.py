@@ -21,6 +21,7 @@ from shopper_ledger.cli import main
 from streams.kafka.cluster import Cluster, KafkaUnavailable
 from streams.kafka.cursor import Cursor
 from streams.kafka.records import scan
+from streams.kafka.tail import Tail
 from streams.telemetry.metrics import REGISTRY
 
 PATIENCE = 120
@@ -124,6 +125,21 @@ async def redis_dump(redis):
         unpacked(page) for value in values.values() if isinstance(value, dict) for page in value.values()
     ]
     return repr([values, pages])
+
+
+class Follower:
+    """A copy of the profiles that knows of nothing but `ledger.changes` and GET."""
+
+    def __init__(self, cluster):
+        self.copy = {}
+        self._tail = Tail(cluster, cluster.changes_topic)
+
+    async def follow(self, link):
+        async for record in self._tail.new():
+            key = b"ledger:" + record.key
+            self.copy[key] = await link.call("GET", key)
+        self.copy = {key: profile for key, profile in self.copy.items() if profile}
+        return self.copy
 
 
 def comparable(profile):

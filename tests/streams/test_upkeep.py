@@ -20,7 +20,7 @@ from streams.app import Options, running
 from streams.kafka.identity import identify
 from tests.redis_servers import named, redis_pair
 from tests.scripted import ScriptedReader
-from tests.streams.support import ago, committed, metric, redis_dump, search, until
+from tests.streams.support import Follower, ago, committed, metric, redis_dump, search, until
 
 OWNS = {"sleeve for my Kindle": "Said Own kindle"}
 WINDOW = Options("window", session_timeout=6)
@@ -103,11 +103,24 @@ async def test_lagging_replica_that_takes_over_gets_the_erase_and_the_search_tha
                 await until(lambda: committed(cluster, cluster.commands_topic))
                 await until(lambda: checkpointed(2))
                 assert new.client.keys("ledger:*") == [b"ledger:leaver"]
+                # No replay brings this one back, so only a repeated record can take it out of a copy.
+                await table.store([search("backfilled", "sleeve for my Kindle")], ago(seconds=0))
+                follower = Follower(cluster)
+
+                async def copied():
+                    return b"ledger:backfilled" in await follower.follow(link)
+
+                await until(copied)
 
                 catch_ups, name.node = metric("redis_catch_ups_total"), new
                 await asyncio.to_thread(old.kill)
                 await until(lambda: new.client.keys("ledger:*") == [b"ledger:joiner"])
                 await until(lambda: metric("redis_catch_ups_total") == catch_ups + 1)
+
+                async def same():
+                    return await follower.follow(link) == {b"ledger:joiner": new.client.get("ledger:joiner")}
+
+                await until(same)
 
 
 async def test_erased_words_leave_the_append_only_file_once_the_period_is_over(tmp_path):

@@ -4,6 +4,15 @@ even_if_full()
 local shopper = job.shopper
 local fresh = place(shopper) == job.place and not job.arrived
 
+-- An earlier commit may have died before it came here, and a profile's key may have expired by itself.
+if job.held then
+  if job.changed or redis.call('HMGET', editions, shopper)[1] ~= job.edition then mark_changed(shopper) end
+  redis.call('HSET', editions, shopper, job.edition)
+else
+  if job.changed or redis.call('ZSCORE', sweep, shopper) then mark_changed(shopper) end
+  redis.call('HDEL', editions, shopper)
+end
+
 if job.lease then
   redis.call('ZREM', leased, shopper)
   redis.call('HDEL', attempts, shopper)

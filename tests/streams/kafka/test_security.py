@@ -21,7 +21,7 @@ from streams.kafka.cluster import KafkaUnavailable
 from streams.kafka.publisher import Publisher
 from streams.kafka.topics import WrongTopic
 from tests.scripted import ScriptedReader
-from tests.streams.support import all_stored, committed, records, search, shopper_ledger, until
+from tests.streams.support import ago, all_stored, committed, records, search, shopper_ledger, until
 
 SECRET = "hunter2 & more"
 DOCS = Path(__file__).parents[3] / "docs/kafka.md"
@@ -150,6 +150,24 @@ async def test_worker_whose_rights_are_taken_away_goes_on_once_they_are_back(
         await until(lambda: "consumer restarting" in caplog.messages)
         allow(own_kafka, ours.sasl_username, acls)
         await all_stored(table, events)
+
+
+@pytest.mark.parametrize("rights", [[], ["Describe"]])
+async def test_changes_wait_without_harm_until_their_topic_is_allowed(
+    own_kafka, own_cluster, quick_table, caplog, monkeypatch, rights
+):
+    monkeypatch.setattr("streams.agents.changes.RETRY_SECONDS", 0.5)
+    topic = own_cluster.changes_topic
+    acls = documented_acls(own_cluster) + [("Topic", topic, right) for right in rights]
+    ours = await scram_user(own_kafka, own_cluster, acls)
+    await own_cluster.create_topics()
+    await quick_table.backlog.mark_changed(["long ago"], ago(days=8))
+    await quick_table.backlog.mark_changed(["yesterday"], ago(days=1))
+    async with running(ours, quick_table, None, Options("window")) as worker:
+        await until(lambda: "changes are not published; all else goes on" in caplog.messages)
+        await worker.ready()
+        allow(own_kafka, own_cluster.topic_prefix, [("Topic", topic, "Write")])
+        assert [record.key for record in await until(lambda: records(own_cluster, topic))] == [b"yesterday"]
 
 
 async def test_user_without_a_right_or_a_topic_is_told_which(own_kafka, own_cluster, table):

@@ -36,6 +36,7 @@ async def test_our_topics_are_created_with_our_settings(cluster, publisher):
         "compact",
         "delete",
         "delete",
+        "delete",
     ]
     assert RELEASED_WEEK.items() <= configs[cluster.messages_topic].items()
     assert await topics.partitions_of(cluster, cluster.commands_topic) == [0, 1, 2, 3]
