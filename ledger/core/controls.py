@@ -62,6 +62,11 @@ class Controls(Record):
         stamps = [*self.hidden.values(), *self.forgotten.values(), *self.declined.values()]
         return max([self.erased, *stamps, *(at for at, _ in self.switches), *(at for _, at in self.accepted)])
 
+    @property
+    def epoch(self) -> str:
+        """Changes with each new command that deletes typed words, and so ends the open conversations."""
+        return digest(str([self.erased, sorted(self.hidden.items()), sorted(self.declined.items())]))
+
     def paused_at(self, at: int, *, at_first: bool = False) -> bool:
         index = bisect_right(self.switches, (at, True))
         return self.switches[index - 1][1] if index else at_first

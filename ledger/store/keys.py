@@ -50,10 +50,13 @@ class ShopperKeys(NamedTuple):
     gaps: str
     claimed: str
     """These two are format 1's indexes, and go at the shopper's first commit."""
+    conversations: str
+    """A hash of the copilot's `Conversation` by session id. It may be all that is held."""
 
     @property
     def erasable(self) -> list[str]:
-        return [key for key in self if key != self.controls]
+        """The ledger's own records. Conversations go with the commit that changes the controls' epoch."""
+        return [key for key in self if key not in (self.controls, self.conversations)]
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,12 @@ class Keys:
             texts=f"{own}texts",
             gaps=f"{own}gaps",
             claimed=f"{own}claimed",
+            conversations=f"{own}conversations",
         )
+
+    def guest(self, session_id: str) -> str:
+        """A guest's conversation."""
+        return f"private:guest:{digest(session_id, length=32)}"
 
     def slot(self, shopper_id: str) -> int:
         """Shoppers with the same can share a script's call."""

@@ -48,6 +48,7 @@ class Snapshot:
         self._link = link
         self._keys = keys
         self._head = Head(v=2, revision="")
+        self._controls = self.history.controls
         self._seen: list[bytes] = []
         self._inbox: list[str] = []
         self._pages: dict[str, bytes] = {}
@@ -65,6 +66,7 @@ class Snapshot:
         if reach is not None and self._head.v == 1:
             return await self.load(None)
         history.controls = Controls.model_validate_json(controls) if controls else history.controls
+        self._controls = history.controls
         history.inbox = [Arrival.model_validate_json(arrival) for arrival in inbox]
         history.last_run, history.model = self._head.last_run, self._head.model
         self._inbox = [arrival.key for arrival in history.inbox]
@@ -225,6 +227,8 @@ class Snapshot:
 
     def _control_writes(self, head: Head, now: datetime) -> Iterator[Write]:
         controls = self.history.controls
+        if controls is not self._controls and controls.epoch != self._controls.epoch:
+            yield ["DEL", self._keys.conversations]
         if controls.last_stamp:
             yield ["SET", self._keys.controls, controls.stored()]
             if not controls.paused:

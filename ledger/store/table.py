@@ -24,6 +24,7 @@ from ledger.core.policy import DEFAULT_POLICY, Policy
 from ledger.core.records import Arrival, session_key
 from ledger.core.segments import Segment
 from ledger.store.backlog import DEFAULT_TIMING, Backlog, Timing
+from ledger.store.conversations import ConversationStore
 from ledger.store.keys import Keys, profile_key
 from ledger.store.link import Link
 from ledger.store.script import Call, Script
@@ -65,6 +66,7 @@ class Table:
         self.policy = policy
         self.timing = timing
         self.backlog = Backlog(self.link, timing)
+        self.conversations = ConversationStore(self.link, policy)
         self.rules = "2"
         """Changes with anything that makes a stored shopper out of date."""
 
@@ -197,6 +199,7 @@ class Table:
             "sessions": [session.model_dump() for session in history.sessions],
             "texts": {key: text.model_dump() for key, text in history.texts.items()},
             "controls": history.controls.model_dump(),
+            "conversations": await self.conversations.export(shopper_id),
         }
         profile = await self.profile(shopper_id)
         return Export(exported_at=now, profile=profile, explanation=history.explain(now), records=records)

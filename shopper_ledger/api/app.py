@@ -53,7 +53,7 @@ def create_app(
         # Spans and logs would carry the path, and with it the shopper's id.
         telemetry={"tracing": False, "logs": False},
     )
-    conversations = Conversations(catalog, memory) if catalog else None
+    conversations = Conversations(catalog, memory, table.conversations) if catalog else None
     api = APIRouter(prefix="/v1", responses=documented(401, 403, 422))
     api.include_router(shoppers.routes(table, outbox, conversations, access, publish=publish))
     api.include_router(search.routes(memory, conversations, access))

@@ -17,6 +17,7 @@ from schemas.events import Erase, Hide, Pause, Resume
 from shopper_ledger.cli import main
 from tests.deploy.support import DEPLOY, PASSWORDS, ROOT, run, shipped_redis
 from tests.faults.reader import RuleReader
+from tests.ledger.conversing import converse_and_erase
 from tests.streams.support import ago, search
 
 
@@ -130,6 +131,8 @@ async def test_worker_user_as_first_released_still_serves(server):
     await remember_kindle(server)
     with server.login("search") as service:
         assert b"kindle" in service.get("ledger:u1")
+    async with server.login("worker", Redis) as client:
+        await converse_and_erase(Table(client), "u1")
 
 
 def test_worker_user_may_run_every_command_that_a_script_names():

@@ -12,6 +12,7 @@ from ledger.store.keys import Keys
 from ledger.store.table import Table
 from schemas.events import Erase, Pause
 from shopper_ledger.cli.settings import RedisSettings
+from tests.ledger.conversing import converse_and_erase, say
 from tests.ledger.story import changed, day, drain, message, values
 from tests.redis_servers import named, redis_cluster, redis_pair, redis_sentinel
 from tests.streams.support import until
@@ -58,6 +59,13 @@ async def test_cluster_is_found_from_one_node_and_serves_every_id_by_its_public_
     left = [key for node in cluster.primaries() for key in node.client.scan_iter()]
     assert len(left) == len(IDS)
     assert all(b":controls:" in key for key in left)
+
+
+async def test_cluster_keeps_and_erases_the_conversations_of_every_id(cluster):
+    async with RedisSettings(redis=cluster.url).client() as link:
+        for shopper in IDS:
+            await converse_and_erase(Table(link), shopper)
+        assert await say(Table(link), None, "lamp")
 
 
 async def test_stored_message_survives_the_loss_of_a_clusters_primary(cluster):

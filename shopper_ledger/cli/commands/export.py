@@ -17,5 +17,5 @@ def command(shopper_id: str, redis: RedisSettings, policy: PolicySettings) -> No
     """Print everything held on a shopper, as JSON."""
     export = with_table(redis, policy, lambda table: table.export(shopper_id, datetime.now(UTC)))
     print_json(export, indent=2)
-    if not export.explanation.messages:
+    if not (export.explanation.messages or export.records["conversations"]):
         notice(f"No messages are held on {shopper_id}.")

@@ -1,14 +1,10 @@
-import asyncio
-import threading
-
 import pytest
 from redis.asyncio import Redis
 
-from copilot import Catalog, Copilot
+from copilot import Catalog
 from copilot.memory.rollout import Rollout
 from copilot.memory.service import HintService
 from ledger.store.table import Table
-from shopper_ledger.api import conversations
 from shopper_ledger.embedded import redis_server
 
 IPHONE = {"case for my iPhone 17": "Product case Said Own iphone 17"}
@@ -77,48 +73,3 @@ async def test_search_without_redis_is_plain_and_says_so(start):
         answer = await search(api, "phone case")
         assert len(answer["results"]) == 10
         assert answer["withheld"] == (await hints(api, "phone case"))["withheld"] == ["ledger_unavailable"]
-
-
-async def remembers_the_lamp(api, **fields):
-    return "lamp" in (await search(api, "in black", **fields))["understood"]["product"]
-
-
-async def test_conversation_is_one_shoppers_own_and_ends_with_an_erase(shop):
-    await search(shop, "desk lamp")
-    assert await remembers_the_lamp(shop)
-    assert not await remembers_the_lamp(shop, shopperId="u2")
-    await shop.post("/v1/commands", json={"type": "erase", "shopperId": "u1"})
-    assert not await remembers_the_lamp(shop)
-
-
-@pytest.mark.parametrize("step", ["transcript", "turn"])
-async def test_a_slow_turn_holds_up_no_other_route_and_outlives_no_erase(shop, monkeypatch, step):
-    begun, may_end, calls, unhurried = threading.Event(), threading.Event(), [], getattr(Copilot, step)
-
-    def held_up(*args, **kwargs):
-        calls.append(args)
-        begun.set()
-        assert may_end.wait(20)
-        return unhurried(*args, **kwargs)
-
-    monkeypatch.setattr(Copilot, step, held_up)
-    searching = asyncio.create_task(search(shop, "desk lamp"))
-    await asyncio.to_thread(begun.wait, 20)
-    assert (await hints(shop, "phone case"))["hints"]
-    (await shop.post("/v1/commands", json={"type": "erase", "shopperId": "u1"})).raise_for_status()
-    may_end.set()
-    assert (await searching)["results"]
-    assert not await remembers_the_lamp(shop)
-    copilot, conversation = calls[0][:2]
-    assert copilot.transcript(conversation) == []
-
-
-async def test_conversation_ends_when_idle_or_crowded_out(shop, monkeypatch):
-    monkeypatch.setattr(conversations, "MOST", 1)
-    await search(shop, "desk lamp")
-    await search(shop, "phone case", sessionId="s2")
-    assert not await remembers_the_lamp(shop)
-    monkeypatch.setattr(conversations, "IDLE_SECONDS", 0)
-    await search(shop, "desk lamp")
-    await asyncio.sleep(0.01)
-    assert not await remembers_the_lamp(shop)
