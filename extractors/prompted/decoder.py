@@ -26,9 +26,11 @@ from schemas.reading import Reading
 
 # From 64 tokens on, llama.cpp's CPU attention sums in tiles whose edges depend on the whole batch.
 _CPU_STEP = 60
+# Sixteen replies at a time leave a GPU mostly idle.
+_GPU_SEQUENCES = 64
 # Tiles are much faster for a long session, so that is read alone, where their edges are always the same.
 _LONG_SESSION = 256
-_CPU_CELLS, _GPU_CELLS = 4096, 8192
+_CPU_CELLS, _GPU_CELLS = 4096, 16384
 _MAX_REPLY = 1024
 # The verifier can drop a false claim but cannot add a missed one. So a trained model that nearly goes on
 # to a claim, by this margin in log odds, does so instead of stopping.
@@ -103,19 +105,19 @@ class LocalReader:
         if not self._context.close.alive:
             raise ModelUnavailable("The reader is closed.")
         results: dict[int, Reading | Unreadable] = {}
-        short: list[_Job] = []
+        shared: list[_Job] = []
         most = self._cells - min(_MAX_REPLY, self._cells // 4)
         for index, session in enumerate(sessions):
             tokens = self._model.encode(prompt.model_text(session)) + self._suffix
             job = _Job(index, session, tokens, min(48 + 3 * len(tokens), self._cells - most))
             if len(tokens) > most:
                 results[index] = Unreadable(f"the session has {len(tokens)} tokens; this model takes {most}")
-            elif len(tokens) > _LONG_SESSION:
+            elif len(tokens) > _LONG_SESSION and not self.gpu_layers:
                 results |= self._wave(deque([job]), MAX_STEP)
             else:
-                short.append(job)
+                shared.append(job)
         # Longest first, so that the last steps are not spent on one straggler.
-        queue = deque(sorted(short, key=lambda job: -job.cells))
+        queue = deque(sorted(shared, key=lambda job: -job.cells))
         while queue:
             results |= self._wave(queue, MAX_STEP if self.gpu_layers else _CPU_STEP)
         return [results[index] for index in range(len(sessions))]
@@ -127,13 +129,15 @@ class LocalReader:
     def _wave(self, queue: deque[_Job], step: int) -> dict[int, Reading | Unreadable]:
         """Read from the queue, starting a session whenever a step has room, until the cache is full.
 
-        A finished session's cells are not reused before the wave ends. Each session's cells thus lie in
-        the order of its tokens, which is the order in which attention sums them.
+        On a CPU, a finished session's cells are not reused before the wave ends. Each session's cells thus
+        lie in the order of its tokens, which is the order in which attention sums them. A GPU's kernels
+        vary with the batch whatever we do, so there they go to the next session at once.
         """
         self._context.keep_prefix()
         results: dict[int, Reading | Unreadable] = {}
         active: list[tuple[_Job, Reply]] = []
-        free_cells, free_sequences = self._cells, list(range(1, SEQUENCES))
+        free_cells = self._cells
+        free_sequences = list(range(1, _GPU_SEQUENCES + 1 if self.gpu_layers else SEQUENCES))
         while True:
             waiting = sum(len(job.waiting) for job, _ in active)
             while waiting < step and queue and free_sequences and queue[0].cells <= free_cells:
@@ -152,6 +156,10 @@ class LocalReader:
                     results[job.index] = result
                     free_cells += job.cells
                     active.remove((job, reply))
+                    if self.gpu_layers:
+                        self._context.drop(job.sequence)
+                        free_cells += job.position - len(self._prefix)
+                        free_sequences.append(job.sequence)
 
     def _feed(self, jobs: list[_Job], room: int) -> None:
         runs = []

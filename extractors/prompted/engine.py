@@ -2,18 +2,26 @@
 
 import ctypes
 import os
+import sys
 import weakref
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import llama_cpp as llama
 import numpy as np
-from llama_cpp._ggml import libggml
 from numpy.typing import NDArray
 
 from extractors.reader import ModelUnavailable
+
+try:
+    import llama_cpp as llama
+    from llama_cpp._ggml import libggml
+except RuntimeError as error:
+    # The system's loader names the library that it lacks, such as libcuda.so.1.
+    raise ModelUnavailable(
+        f"llama.cpp does not load ({error}). A CUDA build needs NVIDIA's driver; in Docker, give --gpus."
+    ) from error
 
 SEQUENCES = 256
 """llama.cpp's limit."""
@@ -22,7 +30,7 @@ MAX_STEP = 512
 
 _ERROR_LEVEL = 4
 _GPU_KINDS = (1, 2)  # ggml_backend_dev_type: a card, and an integrated GPU
-_errors: deque[str] = deque(maxlen=4)
+_errors: deque[str] = deque(maxlen=8)
 
 
 def _keep_errors(level: int, text: bytes, _: object) -> None:
@@ -30,14 +38,25 @@ def _keep_errors(level: int, text: bytes, _: object) -> None:
         _errors.append(text.decode(errors="replace").strip())
 
 
+def _last_words(message: bytes) -> None:
+    """ggml ends the process on a failed CUDA call with only "CUDA error". The reason went to its log."""
+    print("llama.cpp:", *_errors, message.decode(errors="replace"), sep="\n  ", file=sys.stderr, flush=True)
+
+
 # llama.cpp writes pages to stderr unless it has a callback, which must outlive every model.
 _log_callback = llama.llama_log_callback(_keep_errors)
 llama.llama_log_set(_log_callback, ctypes.c_void_p())
+_abort_callback = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(_last_words)
+libggml["ggml_set_abort_callback"](_abort_callback)
 llama.llama_backend_init()
+# CUDA says here, and only here, why it offers no device: a driver that is too old, say.
+START_ERRORS = "; ".join(_errors)
+_errors.clear()
 
 
 def _failure(what: str, advice: str) -> ModelUnavailable:
-    cause = _errors[0] if _errors else "no reason given"
+    # The first is usually the cause ("cudaMalloc failed: out of memory"), and the rest say what it stopped.
+    cause = "; ".join(list(dict.fromkeys(_errors))[:3]) or "no reason given"
     _errors.clear()
     return ModelUnavailable(f"llama.cpp cannot {what} ({cause}). {advice}")
 
@@ -55,6 +74,7 @@ class Model:
     def __init__(self, path: Path, gpu_layers: int) -> None:
         params = llama.llama_model_default_params()
         params.n_gpu_layers = gpu_layers
+        _errors.clear()
         handle = llama.llama_model_load_from_file(os.fsencode(path), params)
         if not handle:
             raise _failure(f"load {path}", "It must be a whole GGUF file that fits in memory.")
@@ -155,6 +175,10 @@ class Context:
     def fork(self, sequence: int) -> None:
         """Start a sequence on the prefix, whose cells are shared, not copied."""
         llama.llama_memory_seq_cp(self._memory, 0, sequence, -1, -1)
+
+    def drop(self, sequence: int) -> None:
+        """Free a sequence, and the cells that it alone holds."""
+        llama.llama_memory_seq_rm(self._memory, sequence, -1, -1)
 
     def keep_prefix(self) -> None:
         """Drop every other sequence."""

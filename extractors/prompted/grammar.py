@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 from extractors.prompted import form
@@ -82,15 +83,22 @@ class Grammar:
     def _spans(self, message: str, start: int, ends: set[int]) -> Iterator[tuple[list[int], str]]:
         # Tokenised anew from each start: "red" is one token in "(red)" and another after a tag's space.
         text = " " + message[start : start + MAX_VALUE_CHARACTERS]
-        typed, tokens, written = text.encode(), self._vocabulary.encode(text), b""
-        for count, token in enumerate(tokens, 1):
-            written += self._vocabulary.piece(token)
-            if not typed.startswith(written):
+        tokens = self._vocabulary.encode(text)
+        pieces = accumulate(map(self._vocabulary.piece, tokens))
+        counts = {written: count for count, written in enumerate(pieces, 1)}
+        for length in range(1, len(text)):
+            value = text[1 : length + 1]
+            if start + length not in ends or not any(map(str.isalnum, value)):
+                continue
+            typed = f" {value}".encode()
+            if typed in counts:
+                yield tokens[: counts[typed]], value
+                continue
+            # The value ends inside a token: in "galaxy s24+, blue", Qwen has one for "+,".
+            own = self._vocabulary.encode(f" {value}")
+            if b"".join(map(self._vocabulary.piece, own)) != typed:
                 return  # The vocabulary lacks a byte, and dropped it.
-            value = written[1:].decode(errors="ignore")
-            whole_characters = len(value.encode()) == len(written) - 1
-            if whole_characters and start + len(value) in ends and any(map(str.isalnum, value)):
-                yield tokens[:count], value
+            yield own, value
 
 
 class _Place(NamedTuple):

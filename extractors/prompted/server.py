@@ -18,6 +18,9 @@ _CONCURRENCY = 8
 _MAX_REPLY = 4096
 # A server answers so for one session (too long for its context, say) as well as for a bad set-up.
 _MAYBE_THE_SESSION = (400, 413, 422, 500)
+# Ollama ignores `chat_template_kwargs`, and lets Qwen3 spend its whole reply on thinking unless it gets this.
+# vLLM up to 0.15 refuses the value, and is then asked without it.
+_OLLAMA_SWITCH = {"reasoning_effort": "none"}
 _ADVICE = {
     400: "Check --server-model. It must support JSON-schema output and a context of 8,192 tokens.",
     401: "Check --server-key.",
@@ -90,6 +93,7 @@ class ServerReader:
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
         )
+        self._switch = _OLLAMA_SWITCH
         self._lock = threading.Lock()
         self.name = f"{model or 'server'}@{self._address}-prompt-{prompt.version(vocabulary)}"
         self.tokens = (0, 0)
@@ -103,11 +107,15 @@ class ServerReader:
         self._client.close()
 
     def _read_one(self, session: Session) -> Reading | Unreadable:
-        response = self._ask(session)
+        switch = self._switch
+        response = self._ask(session, switch)
         status = response.status_code
-        if status in _MAYBE_THE_SESSION and self._ask(["lamp"]).is_success:
+        if status in _MAYBE_THE_SESSION and self._ask(["lamp"], switch).is_success:
             # Called an outage, this one session would hold up its batch for good.
             return Unreadable(f"the model server answers {status} for this session, and reads others")
+        if status in (400, 422) and switch and self._ask(["lamp"], {}).is_success:
+            self._switch = {}
+            return self._read_one(session)
         if not response.is_success:
             advice = _ADVICE.get(status, "See its log.")
             raise ModelUnavailable(f"The model server at {self._address} answers {status}. {advice}")
@@ -125,7 +133,7 @@ class ServerReader:
             return Unreadable(f"the reply was cut off ({choice.finish_reason})")
         return parse_json(choice.message.content or "")
 
-    def _ask(self, session: Session) -> httpx.Response:
+    def _ask(self, session: Session, switch: dict[str, str]) -> httpx.Response:
         limit = min(256 + 4 * sum(map(len, session)), _MAX_REPLY)
         request = self._request | {
             "messages": prompt.json_chat(session, self._vocabulary),
@@ -134,7 +142,7 @@ class ServerReader:
         pauses = list(self._pauses)
         while True:
             try:
-                response = self._client.post(self._url, json=request)
+                response = self._client.post(self._url, json=request | switch)
             except httpx.RequestError as error:
                 if not pauses:
                     raise ModelUnavailable(

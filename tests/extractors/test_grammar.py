@@ -1,4 +1,5 @@
 import re
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -53,6 +54,17 @@ def allows(model, session, text):
 )
 def test_typed_span_can_be_a_value(model, message, value):
     assert allows(model, ["first message", message], f" Product {value}")
+
+
+@pytest.mark.parametrize(
+    ("message", "value"),
+    [('sleeve 15", grey', '15"'), ("galaxy s24+, blue", "s24+"), ("off by 50%.", "50%")],
+)
+def test_value_can_end_inside_a_token_that_merges_punctuation(instruct_gguf, message, value):
+    with closing(Model(instruct_gguf, 0)) as model:
+        whole, own = model.encode(f" {message[message.index(value) :]}"), model.encode(f" {value}")
+        assert whole[: len(own)] != own
+        assert allows(model, [message], f" Product {value}")
 
 
 @pytest.mark.parametrize("value", ["men", "4", "3", "women 34", "jeans,", "34 blue", "boots", "-"])

@@ -106,7 +106,7 @@ def test_short_trouble_is_retried(trouble, server, connect):
         (None, 3, "does not answer"),
         (401, 1, "--server-key"),
         (404, 1, "/v1"),
-        (400, 2, "--server-model"),
+        (400, 3, "--server-model"),
         (200, 1, "OpenAI-compatible"),
     ],
 )
@@ -150,6 +150,27 @@ def test_requests_overlap_and_results_keep_their_order(server, connect):
     server.answer = lambda text: (all_in.wait(), completion(FORM.replace("dyson", text.split()[-1])))[1]
     results = connect().read([[word] for word in "abcd"])
     assert [result.shopper_facts[0].value for result in results] == list("abcd")
+
+
+def test_server_that_thinks_unless_told_as_ollama_does_gives_a_reading(server, connect):
+    def answer(_):
+        thinks = server.requests[-1][2].get("reasoning_effort") != "none"
+        return completion("", finish="length") if thinks else completion(FORM)
+
+    server.answer = answer
+    assert connect().read([SESSION])[0].shopper_facts
+
+
+@pytest.mark.parametrize("status", [400, 422])
+def test_server_that_refuses_ollamas_switch_is_asked_without_it_from_then_on(status, server, connect):
+    server.answer = lambda _: (
+        (status, {}) if "reasoning_effort" in server.requests[-1][2] else completion(FORM)
+    )
+    reader = connect()
+    assert reader.read([SESSION])[0].shopper_facts
+    server.requests.clear()
+    assert reader.read([SESSION])[0].shopper_facts
+    assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/", "/v1/chat/completions"])
