@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from extractors.reader import Reader
 
 STOP_SECONDS = 7
+GPU_BATCH = 64
 
 
 class WorkerSettings(Settings):
@@ -44,7 +45,12 @@ class WorkerSettings(Settings):
     quiet_seconds: float = Field(
         1.5, ge=0, le=60, description="Read a shopper's messages once they have typed nothing for so long."
     )
-    batch_size: int = Field(16, ge=1, le=64, description="Sessions in one call of the model.")
+    batch_size: int | None = Field(
+        None, ge=1, le=64, description="Sessions in one call of the model: 64 on a GPU, and 16 without."
+    )
+    model_check: bool = Field(
+        True, description="Stop if the model reads a built-in labelled check clearly worse than compact."
+    )
     model_timeout: float = Field(
         120, gt=0, le=86_400, description="Seconds after which a call of the model counts as hung."
     )
@@ -82,7 +88,11 @@ def command(
 
     Start as many as you like: Kafka shares the work among them. Logs are JSON lines on stderr.
     """
-    asyncio.run(work(kafka, redis, partial(model.open, "qwen3", announce=False), worker, feed, policy))
+    from shopper_ledger.cli.model_check import admit
+
+    open_reader = partial(model.open, "qwen3", announce=False)
+    check = partial(admit, model, model_timeout=worker.model_timeout) if worker.model_check else None
+    asyncio.run(work(kafka, redis, open_reader, worker, feed, policy, check))
 
 
 async def work(
@@ -92,8 +102,9 @@ async def work(
     settings: WorkerSettings,
     feed: InputSettings,
     policy: PolicySettings,
+    check: Callable[["Reader"], Awaitable[None]] | None = None,
 ) -> None:
-    """The whole process. `open_reader` is called in a child process."""
+    """The whole process. `open_reader` is called in a child process, and `check` before any event is read."""
     from ledger.store import servers
     from ledger.store.backlog import Timing
     from ledger.store.table import Table
@@ -109,7 +120,6 @@ async def work(
     log = logs.logger("streams.worker")
     isolated = IsolatedReader(open_reader, settings.model_timeout)
     reader = None if settings.role == "window" else isolated
-    chosen = Options(**settings.model_dump(include=set(Options.__dataclass_fields__)))
     main = asyncio.current_task()
     assert main
 
@@ -141,6 +151,12 @@ async def work(
                 await Topics(cluster).require(*topics_of(cluster, settings.role))
                 if reader:
                     await asyncio.to_thread(reader.load)
+                    if check:
+                        await check(reader)
+                given = settings.model_dump(include=set(Options.__dataclass_fields__), exclude_none=True)
+                if isolated.gpu_layers:
+                    given.setdefault("batch_size", GPU_BATCH)
+                chosen = Options(**given)
                 table = Table(client, policy.policy(), Timing(quiet=settings.quiet_seconds))
                 async with running(cluster, table, reader, chosen, decode=decode, health=health):
                     try:

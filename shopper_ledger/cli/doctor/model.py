@@ -1,17 +1,14 @@
-"""Whether the worker's model loads and reads, and where it runs."""
+"""Whether the worker's model loads, how well it reads, and where it runs."""
 
 from contextlib import closing
 from functools import partial
 
-from extractors.extractor import Extractor
-from extractors.reader import ModelUnavailable, Reader, Unreadable
+from extractors.reader import ModelUnavailable, Reader
+from shopper_ledger.cli import model_check
 from shopper_ledger.cli.doctor.finding import Finding, failed, mend_for, ok, unchecked, warning
 from shopper_ledger.cli.settings import ModelSettings
 from shopper_ledger.terminal import count
 from streams.agents.isolation import IsolatedReader, ModelCrashed
-
-_SEARCH = "sleeve for my Kindle"
-_SCORE = "Score it with `shopper-ledger eval`, or choose another --model."
 
 
 def check_model(settings: ModelSettings, timeout: float) -> list[Finding]:
@@ -24,27 +21,22 @@ def check_model(settings: ModelSettings, timeout: float) -> list[Finding]:
                 failed("model", "It does not load.", mend_for(error)),
                 unchecked("gpu offload", "There is no model to ask."),
             ]
-        return [judge_reading(reader), judge_offload(settings.model, reader)]
+        return [judge_reading(settings, reader, timeout), judge_offload(settings.model, reader)]
 
 
-def judge_reading(reader: Reader) -> Finding:
+def judge_reading(settings: ModelSettings, reader: Reader, timeout: float) -> Finding:
+    """Never from memory, since the model behind a server's address may have changed."""
     try:
-        [reading] = Extractor(reader).extract([[_SEARCH]])
+        score = model_check.run(settings, reader, timeout)
     except ModelUnavailable as error:
         return failed("model", f"{reader.name} does not answer.", mend_for(error))
     except TimeoutError as error:
-        return failed("model", f"{reader.name} gave {error}.", "Give it a GPU, or raise --model-timeout.")
+        return failed("model", f"{reader.name} gave {error}.", model_check.TOO_SLOW)
     except ModelCrashed as error:
-        return failed(
-            "model",
-            f"{reader.name} crashed ({error}).",
-            "-9 usually means too little memory, and -4 a llama.cpp that was built for another CPU.",
-        )
-    if isinstance(reading, Unreadable):
-        return failed("model", f'{reader.name} cannot read "{_SEARCH}": {reading}.', _SCORE)
-    if not any(claim.key == "owns" for claim in reading.claims):
-        return warning("model", f'{reader.name} finds nothing owned in "{_SEARCH}".', _SCORE)
-    return ok("model", f'{reader.name} finds the fact in "{_SEARCH}".')
+        return failed("model", f"{reader.name} crashed ({error}).", model_check.CRASHED)
+    if not score.passed:
+        return failed("model", f"{score} A worker will not start with it.", model_check.WAYS_FORWARD)
+    return ok("model", str(score))
 
 
 def judge_offload(model: str | None, reader: Reader) -> Finding:

@@ -6,13 +6,12 @@ from types import SimpleNamespace
 import pytest
 from redis import Redis
 
-from extractors.reader import Unreadable
 from shopper_ledger.cli.doctor import model, store, topics
+from shopper_ledger.cli.settings import ModelSettings
 from shopper_ledger.embedded import kafka_cluster, redis_server
 from streams.agents.isolation import ModelCrashed
 from streams.kafka.cluster import Cluster
 from tests.redis_servers import redis_cluster
-from tests.scripted import ScriptedReader
 from tests.streams.support import create_topic
 
 DAY = 86_400_000
@@ -171,21 +170,13 @@ def test_missing_settings_and_model_file_are_findings(doctor, tmp_path):
     assert "SHOPPER_LEDGER_KAFKA" in findings["kafka"].mend
 
 
-@pytest.mark.parametrize(
-    "fault", [TimeoutError("no answer"), ModelCrashed("exit code -4"), Unreadable("cut")]
-)
+@pytest.mark.parametrize("fault", [TimeoutError("no answer"), ModelCrashed("exit code -4")])
 def test_model_that_loads_but_cannot_read_fails(fault):
     def read(sessions):
-        if isinstance(fault, Unreadable):
-            return [fault]
         raise fault
 
-    finding = model.judge_reading(SimpleNamespace(name="broken", read=read))
+    finding = model.judge_reading(ModelSettings(), SimpleNamespace(name="broken", read=read), 60)
     assert (finding.status, str(fault) in finding.found) == ("failed", True)
-
-
-def test_model_that_finds_nothing_is_a_warning():
-    assert model.judge_reading(ScriptedReader({"sleeve for my Kindle": "Product sleeve"})).status == "warning"
 
 
 @pytest.mark.parametrize(("layers", "status"), [(37, "ok"), (0, "warning")])
