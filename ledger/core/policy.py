@@ -25,9 +25,11 @@ class Policy:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever the same records could give another profile."""
-        choices = (RULES, placing.VERSION, self.sensitive, self.keep_people, self.opt_in)
-        return digest(*map(str, choices), self.vocabulary.fingerprint)
+        """Workers store every shopper anew when it changes.
+
+        The choices that delete are left out, or one worker with a mistyped flag would delete for everyone.
+        """
+        return digest(str(RULES), str(placing.VERSION), self.vocabulary.fingerprint)
 
 
 DEFAULT_POLICY = Policy()

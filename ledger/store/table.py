@@ -67,8 +67,6 @@ class Table:
         self.timing = timing
         self.backlog = Backlog(self.link, timing)
         self.conversations = ConversationStore(self.link, policy)
-        self.rules = "2"
-        """Changes with anything that makes a stored shopper out of date."""
 
     async def store(self, messages: Sequence[Message], now: datetime, *, bulk: bool = False) -> list[Outcome]:
         """Store a batch unread, and queue its shoppers. Messages need their `at`.

@@ -34,12 +34,16 @@ async def restate(table: Table) -> bool:
     """Once the rules have changed, store every shopper anew, so that no profile keeps to the old ones."""
     note = await notes.read(table.link, keys.RULES)
     rules, _, cursor = note.partition(" ")
-    if rules == table.rules and not cursor:
+    ours = table.policy.fingerprint
+    if rules != ours:
+        # No shopper is touched before the next turn, so workers that disagree only trade the note.
+        log.info("rules or vocabulary changed; storing every shopper anew")
+        await notes.replace(table.link, keys.RULES, note, f"{ours} 0")
+    if rules != ours or not cursor:
         return False
-    start = int(cursor) if rules == table.rules else 0
-    following, shoppers = await table.backlog.page(start, count=_BATCH)
+    following, shoppers = await table.backlog.page(int(cursor), count=_BATCH)
     await table.refresh(shoppers, datetime.now(UTC))
-    await notes.replace(table.link, keys.RULES, note, f"{table.rules} {following or ''}")
+    await notes.replace(table.link, keys.RULES, note, f"{ours} {following or ''}")
     return bool(following)
 
 

@@ -67,9 +67,9 @@ def test_goods_place_a_thing_after_their_message_has_gone():
     assert [fact.kind for fact in history.profile(day(30)).ledger.facts] == ["car"]
 
 
-def test_fingerprint_follows_policy_and_vocabulary():
-    policies = [Policy(), SHOP, replace(SHOP, keep_people=False), Policy(sensitive="drop"), Policy()]
-    assert len({policy.fingerprint for policy in policies}) == 4
+def test_fingerprint_follows_the_vocabulary_and_no_choice_that_deletes():
+    assert Policy().fingerprint != SHOP.fingerprint
+    assert replace(SHOP, keep_people=False, sensitive="drop").fingerprint == SHOP.fingerprint
 
 
 async def test_unplaced_value_leaves_redis_with_its_text(table):

@@ -7,6 +7,8 @@ from dataclasses import replace
 import pytest
 from redis import Redis
 
+from language.vocabulary import Vocabulary
+from ledger.core.policy import Policy
 from ledger.store import checkpoints, deployment, keys, notes
 from ledger.store.backlog import Timing
 from ledger.store.servers import UnfitRedis
@@ -18,6 +20,7 @@ from streams.agents import checkpoints as catching_up
 from streams.agents import upkeep
 from streams.app import Options, running
 from streams.kafka.identity import identify
+from tests.ledger.story import drain, values
 from tests.redis_servers import named, redis_pair
 from tests.scripted import ScriptedReader
 from tests.streams.support import Follower, ago, committed, metric, redis_dump, search, until
@@ -163,7 +166,18 @@ async def test_new_rules_reach_every_stored_shopper_once(table, monkeypatch):
 
     monkeypatch.setattr(table, "refresh", refresh)
     await notes.replace(table.link, keys.RULES, "", "earlier ")
+    await upkeep.restate(table)
     while await upkeep.restate(table):
         pass
     assert not await upkeep.restate(table)
     assert sorted(refreshed) == sorted(shoppers)
+
+
+async def test_kind_that_a_shop_takes_back_leaves_the_stored_profiles(table):
+    shops = Table(table.link, Policy(vocabulary=Vocabulary('[kinds.zorb]\nlines = ["zorbo"]')))
+    await shops.store([search("u1", "owns=zorbo! owns=kindle!")], ago(seconds=0))
+    await drain(shops, ago(seconds=0))
+    for each, owned in ((shops, ["kindle", "zorbo"]), (table, ["kindle"])):
+        for _ in range(2):
+            await upkeep.restate(each)
+        assert values((await table.profile("u1")).ledger.facts) == owned
