@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from copilot.catalog import Catalog
+from copilot.index.catalog import Catalog
 from copilot.search import Copilot
 
 

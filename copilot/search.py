@@ -6,15 +6,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from copilot import questions, recall, utterance
-from copilot.catalog import Catalog
-from copilot.conversation import Conversation
+from copilot.dialogue.conversation import Conversation
+from copilot.index.catalog import Catalog
 from copilot.memory.planner import MAX_CONVERSATION, plan
-from copilot.naming import label
-from copilot.ranking import Ranking, rank
+from copilot.ranking import questions, recall
+from copilot.ranking.order import Ranking, rank
+from copilot.ranking.retrieval import retrieve
 from copilot.reply import Remembered, Reply, Result, Understood
-from copilot.retrieval import retrieve
 from copilot.tuning import Tuning
+from copilot.understanding import utterance
+from copilot.understanding.naming import label
 from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.profile import Profile
 

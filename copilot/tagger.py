@@ -15,7 +15,7 @@ from safetensors import safe_open
 
 Matrix = NDArray[np.float32]
 
-WEIGHTS = Path(__file__).with_name("words") / "tagger.safetensors"
+WEIGHTS = Path(__file__).with_name("tagger.safetensors")
 WANTED = ("product", "wish", "must", "nice")
 ROLES = ("talk", *WANTED, "old", "not", "attribute")
 CHANGES = ("swap", "swap first", "swap that")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from copilot.thesaurus import Kind
+from copilot.index.thesaurus import Kind
 
 
 @dataclass(frozen=True)

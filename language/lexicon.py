@@ -19,18 +19,38 @@ Tagged = tuple[Iterable[str], Iterable[str]]
 _phrase = cache(split)
 
 
-@cache
-def load(name: str) -> Mapping[str, frozenset[str]]:
+def _lines(name: str) -> list[str]:
+    text = files("language").joinpath(f"words/{name}.txt").read_text(encoding="utf-8")
+    return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+
+def _entries(line: str) -> Iterator[str]:
+    return filter(None, map(str.strip, line.split(",")))
+
+
+def in_order(name: str) -> Mapping[str, list[str]]:
     """The entries of `name`.txt by tag, as written."""
-    entries: defaultdict[str, set[str]] = defaultdict(set)
+    entries: defaultdict[str, list[str]] = defaultdict(list)
     tags: list[str] = []
-    for line in files("language").joinpath(f"words/{name}.txt").read_text(encoding="utf-8").splitlines():
+    for line in _lines(name):
         if line.startswith("["):
             tags = line.strip("[]").split()
-        elif not line.startswith("#"):
+        else:
             for tag in tags:
-                entries[tag].update(filter(None, map(str.strip, line.split(","))))
-    return {tag: frozenset(found) for tag, found in entries.items()}
+                entries[tag] += _entries(line)
+    return dict(entries)
+
+
+@cache
+def load(name: str) -> Mapping[str, frozenset[str]]:
+    return {tag: frozenset(found) for tag, found in in_order(name).items()}
+
+
+def pairs(name: str, sign: str) -> Iterator[tuple[str, str]]:
+    """A line "a = b, c" gives (b, a) and (c, a)."""
+    for line in _lines(name):
+        word, others = line.split(f" {sign} ")
+        yield from ((other, word) for other in _entries(others))
 
 
 def _plurals(word: str) -> list[str]:

@@ -16,6 +16,8 @@ _TOKEN = re.compile(
 )
 _MARKS = re.compile(f"[{_HIDDEN}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_UNWRITTEN = re.compile(r"['’‘`\ud800-\udfff]|(?<=\d),(?=\d{3}\b)")
+_RUN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 _PLAIN = str.maketrans("’‘`´“”«»—–", "''''\"\"\"\"--")
 _ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
 _NEGATIVES = ("do", "does", "did", "is", "are", "was", "were", "have", "has", "would", "could", "should")
@@ -71,3 +73,13 @@ def split(text: str) -> tuple[str, ...]:
 
 def unaccented(text: str) -> str:
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+
+
+def flattened(text: str) -> str:
+    """Lower case, without accents, apostrophes or thousands separators."""
+    return _UNWRITTEN.sub("", unaccented(text)).lower()
+
+
+def runs(flat: str) -> list[str]:
+    """The words and numbers of flattened text, for an index: no places are kept, and "dont" stays whole."""
+    return _RUN.findall(flat)

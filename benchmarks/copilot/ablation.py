@@ -15,8 +15,8 @@ from benchmarks.copilot.inputs import inputs, print_table
 from benchmarks.copilot.people import SHOPPERS
 from benchmarks.copilot.protocol import Row, play
 from copilot import Agent, Catalog, Copilot
-from copilot.conversation import Conversation
-from copilot.spelling import Speller
+from copilot.dialogue.conversation import Conversation
+from copilot.index.spelling import Speller
 from copilot.tuning import Tuning
 
 _SHUFFLED = property(lambda catalog: np.random.default_rng(1).permutation(vars(catalog)["typicality"]))
@@ -26,7 +26,7 @@ PARTS: dict[str, Tuning | AbstractContextManager[object]] = {
     "narrow questions": Tuning(narrow_question=0),
     "taking wishes back": patch.object(Conversation, "_take_back", lambda *_: None),
     "mending typos": patch.object(Speller, "mend", lambda _, word: [word]),
-    "the thesaurus": patch("copilot.thesaurus.senses", lambda _: ()),
+    "the thesaurus": patch("copilot.index.thesaurus.senses", lambda _: ()),
     "two of the three routes": Tuning(routes=(1.0,)),
     "agreement of routes": Tuning(agreement=0),
     "category and audience": Tuning(category=0, audience=0),

@@ -22,9 +22,9 @@ from benchmarks.copilot.inputs import inputs, print_table
 from benchmarks.copilot.people import SHOPPERS
 from benchmarks.copilot.protocol import Row, entries, play, score
 from copilot import Agent, Catalog, Copilot
-from copilot.conversation import Conversation
-from copilot.ranking import Ranking, rank
-from copilot.retrieval import Candidates, allowed, retrieve
+from copilot.dialogue.conversation import Conversation
+from copilot.ranking.order import Ranking, rank
+from copilot.ranking.retrieval import Candidates, allowed, retrieve
 
 _MODEL = "Xenova/all-MiniLM-L6-v2"
 

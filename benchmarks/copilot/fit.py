@@ -15,8 +15,8 @@ from benchmarks.copilot.inputs import FILE, print_table
 from benchmarks.copilot.people import SHOPPERS
 from benchmarks.copilot.protocol import Row, draw, play, rows
 from copilot import Agent, Catalog, Copilot
-from copilot.conversation import Conversation
-from copilot.ranking import Ranking
+from copilot.dialogue.conversation import Conversation
+from copilot.ranking.order import Ranking
 from copilot.tuning import Tuning
 
 _RIVALS, _PENALTY = 150, 0.5

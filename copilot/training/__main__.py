@@ -14,8 +14,8 @@ from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from copilot import thesaurus
-from copilot.spelling import everyday
+from copilot.index import thesaurus
+from copilot.index.spelling import everyday
 from copilot.tagger import ROLES, UNKNOWN, WANTED, WEIGHTS, Matrix, Tagger
 from copilot.training.examples import Examples
 from copilot.training.material import Material, keywords

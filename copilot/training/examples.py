@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from copilot import vocabulary
+from copilot.index import stems
 from copilot.tagger import ACTS, UNKNOWN
 from copilot.training.material import Material, tokens
 
@@ -203,7 +203,7 @@ class Examples:
             words = [word for word in words if word.text not in ",.?:"]
         elif self._chance(0.3) and words and words[-1].text[0].isalnum():
             words = [*words, Word(".", "talk")]
-        kept = [word for word in words if word.text not in vocabulary.FILLER or not self._chance(0.02)]
+        kept = [word for word in words if word.text not in stems.FILLER or not self._chance(0.02)]
         # Seldom in talk: "* that, blue" must not teach that "that, blue" is a change of mind.
         hidden = (self._chance(0.012 if word.role == "talk" else 0.04) for word in kept)
         return [

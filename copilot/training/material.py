@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from copilot import thesaurus, vocabulary
-from copilot.budget import take_budget
+from copilot.index import stems, thesaurus
 from copilot.tagger import spelled
+from copilot.understanding.budget import take_budget
+from language.negation import NEGATORS
 
 Sentence = list[list[str] | str]
 """Words, and the names of the slots between them."""
@@ -19,14 +20,14 @@ _COMMON = 3
 
 
 def tokens(text: str) -> list[str]:
-    _, rest = take_budget(vocabulary.fold(text), asked=False)
-    return [spelled(word) for words, mark in vocabulary.marked(rest) for word in (*words, *mark)]
+    _, rest = take_budget(stems.fold(text), asked=False)
+    return [spelled(word) for words, mark in stems.marked(rest) for word in (*words, *mark)]
 
 
 def keywords(queries: Iterable[str]) -> Iterator[list[str]]:
     """The queries whose every word is wanted: those that refuse nothing and name no price."""
     for words in map(tokens, queries):
-        if words and {"$", *vocabulary.NEGATORS}.isdisjoint(words):
+        if words and {"$", *NEGATORS}.isdisjoint(words):
             yield words
 
 
@@ -46,14 +47,14 @@ class Material:
 
         self.fillers = {path.stem: list(map(tokens, _lines(path))) for path in _HERE.glob("fillers/*.txt")}
         self.fillers["short"] = [words for words in self.fillers["wishes"] if len(words) <= 2]
-        self.fillers["attributes"] = [*map(list, vocabulary.ATTRIBUTE_NAMES), ["feature"], ["other"]]
+        self.fillers["attributes"] = [*map(list, stems.ATTRIBUTE_NAMES), ["feature"], ["other"]]
         for saying, listed in thesaurus.entries():
-            if set(saying).isdisjoint(vocabulary.NEGATORS):
-                is_audience = vocabulary.AUDIENCES.issuperset(vocabulary.terms(listed))
+            if set(saying).isdisjoint(NEGATORS):
+                is_audience = stems.AUDIENCES.issuperset(stems.terms(listed))
                 sayings = self.fillers.setdefault("audiences" if is_audience else "sayings", [])
                 sayings += [list(map(spelled, words)) for words in (saying, listed)]
         # Any word may be what a shop sells, unless it is common in talk.
-        others = sorted({*common, *self.talk} - vocabulary.FILLER)
+        others = sorted({*common, *self.talk} - stems.FILLER)
         self.fillers["any"] = [[word] for word in others if counts[word] < _COMMON and word.isalpha()]
         self.words = self.talk.union(*chain(*self.fillers.values()))
         """Those that get a vector of their own. A rare word of a query is as good as unknown."""

@@ -4,15 +4,14 @@ The terms come from the same readings that the pipeline gets, so counting is nev
 or a device. It differs only in what it concludes: it asks neither whose a term is, nor whether it lasts.
 """
 
-import re
-import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from importlib.resources import files
 
 from extractors.prompted.form import render_session
 from extractors.reader import Session, Unreadable
+from language.lexicon import load
 from language.spelling import normalize
+from language.tokens import split
 from schemas.reading import Reading
 
 Tally = dict[str, Counter[str]]
@@ -22,12 +21,8 @@ Kinds are the ledger's keys (a device is `owns`, a brand `brandLiked`), and `per
 `color`, `budget`, `gender`, `audience` and `size`, which is a size of neither shoes nor clothes.
 """
 
-_WORDS = tomllib.loads((files("shopper_ledger.evaluation") / "words/departments.toml").read_text("utf-8"))
 _DEPARTMENTS = {
-    typed: (kind, term)
-    for kind, table in (("gender", _WORDS["genders"]), ("audience", _WORDS["audiences"]))
-    for term, spellings in table.items()
-    for typed in spellings
+    typed: tag.partition(".")[::2] for tag, entries in load("audiences").items() for typed in entries
 }
 
 
@@ -37,7 +32,7 @@ def count_terms(sessions: Iterable[Session], readings: Iterable[Reading | Unread
     first_spelling: dict[tuple[str, str], str] = {}
     for session, reading in zip(sessions, readings, strict=True):
         text = render_session(session)
-        terms = [_DEPARTMENTS[word] for word in re.findall(r"\w+", text) if word in _DEPARTMENTS]
+        terms = [_DEPARTMENTS[word] for word in split(text) if word in _DEPARTMENTS]
         if isinstance(reading, Reading):
             terms += [(kind, term.lower()) for kind, term in _terms(reading) if term.lower() in text]
         met = ((kind, first_spelling.setdefault((kind, normalize(kind, term)), term)) for kind, term in terms)

@@ -1,7 +1,7 @@
 import pytest
 
 from copilot import Catalog, Copilot
-from copilot.product import Product
+from copilot.index.product import Product
 
 CATALOG = Catalog.sample()
 

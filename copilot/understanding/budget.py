@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from text_to_num import alpha2digit
 
+from language.negation import ends_negated
+
 _SIGN = r"(?:[$€£₹]|\b(?:rs|inr|usd)\b\.?)"
 _UNIT = r"(?:[$€£₹]|(?:dollars?|bucks|euros?|pounds|quid|rupees?|rs|inr|usd)\b)"
 _NUMBER = r"\d{1,9}(?:\.\d+)?(?:k\b)?(?!\d|\.\d)"
@@ -29,7 +31,6 @@ _ENDS = re.compile(r" ?(?:$|[,;.!?]|(?:and|but|please|if|for|with|would|is)\b)")
 _A_ROUND_NUMBER = re.compile(r"\ba(?= (?:hundred|thousand)\b)")
 # The "and" of a range must not join two numbers: "between five hundred and one thousand".
 _BETWEEN = re.compile(r"\b(between (?:[a-z-]+ ){0,3}(?:hundred|thousand)(?: and [a-z-]+(?= and ))?) and ")
-_REFUSED = re.compile(r"\b(?:dont|not|cant|wont|no|never)\b[a-z ]{0,25}$")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ def take_budget(folded: str, *, asked: bool) -> tuple[Budget | None, str]:
         # "1.5 pounds" on its own is a weight.
         money = found["unit"] and (found["unit"] != "pounds" or bounded or alone)
         if found["sign"] or money or (ends and (bounded or alone)):
-            budget = _budget(found, refused=bool(_REFUSED.search(text[start : found.start("first")][-60:])))
+            clause = re.split(r"[^a-z ]", text[start : found.start("first")][-60:].rstrip("$€£₹ "))[-1]
+            budget = _budget(found, refused=ends_negated(clause.split()))
             rest.append(text[start : found.start()])
             start = found.end()
     return budget, " $ ".join([*rest, text[start:]])

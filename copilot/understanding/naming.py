@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from copilot import vocabulary
-from copilot.catalog import CATEGORY_SHARE, DESCRIPTION, TITLE, Catalog, Rows
-from copilot.clause import Clause
-from copilot.thesaurus import AUDIENCES
-from copilot.utterance import Utterance
-from copilot.vocabulary import ATTRIBUTE_OF, LINKS, PRODUCTS, term
+from copilot.index import stems
+from copilot.index.catalog import CATEGORY_SHARE, DESCRIPTION, TITLE, Catalog, Rows
+from copilot.index.stems import ATTRIBUTE_OF, LINKS, PRODUCTS, term
+from copilot.index.thesaurus import AUDIENCES
+from copilot.understanding.clause import Clause
+from copilot.understanding.utterance import Utterance
 
 _LONGEST_NAME = 12
 
@@ -21,7 +21,7 @@ def head_of(name: Clause) -> str | None:
 
 def label(name: Clause) -> str:
     """As a person would say it: "women boots", but "boots for wife"."""
-    people = [word for word in name.content if term(word) in AUDIENCES - vocabulary.AUDIENCES]
+    people = [word for word in name.content if term(word) in AUDIENCES - stems.AUDIENCES]
     rest = [word for word in name.content if word not in people]
     return " ".join([*rest, *["for"] * bool(people), *people])
 
@@ -74,7 +74,7 @@ def split_name(clause: Clause, catalog: Catalog, *, opening: bool) -> tuple[Clau
     name = [
         word
         for word in clause.content
-        if term(word) in AUDIENCES and (word in front or word in last or term(word) in vocabulary.AUDIENCES)
+        if term(word) in AUDIENCES and (word in front or word in last or term(word) in stems.AUDIENCES)
     ]
     name += [
         word

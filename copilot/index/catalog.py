@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from copilot import vocabulary
-from copilot.analysis import Line, lines_of
-from copilot.brands import Brands
-from copilot.listings import BREAK, Listings, Text
-from copilot.product import Product
-from copilot.spelling import Speller
+from copilot.index import stems
+from copilot.index.analysis import Line, lines_of
+from copilot.index.brands import Brands
+from copilot.index.listings import BREAK, Listings, Text
+from copilot.index.product import Product
+from copilot.index.spelling import Speller
 
 Rows = NDArray[np.intp]
 Scores = NDArray[np.float32]
@@ -109,13 +109,13 @@ class Catalog:
         self._postings = Postings(rows, weights, np.asarray(fields)[order])
         self._starts = np.concatenate([[0], np.cumsum(np.bincount(numbers))]).astype(int).tolist()
         self.speller = Speller({word: count / len(self) for word, count in spellings.items()}, self._numbers)
-        self.values = {name: self._main_values(values) for name, values in vocabulary.VALUES.items()}
-        """Each product's main colour, material and so on, as a place in `vocabulary.VALUES`; -1 for none."""
+        self.values = {name: self._main_values(values) for name, values in stems.VALUES.items()}
+        """Each product's main colour, material and so on, as a place in `stems.VALUES`; -1 for none."""
 
     def _main_values(self, values: Sequence[str]) -> NDArray[np.int8]:
         main, strongest = np.full(len(self), -1, np.int8), np.zeros(len(self))
         for number, value in enumerate(values):
-            rows, weights, fields = self.postings(vocabulary.term(value))
+            rows, weights, fields = self.postings(stems.term(value))
             better = (weights > strongest[rows]) & (fields < DESCRIPTION)
             main[rows[better]], strongest[rows[better]] = number, weights[better]
         return main

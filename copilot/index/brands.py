@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from copilot import vocabulary
+from copilot.index import stems
 
 _LONGEST = 10
 """In words and marks."""
@@ -25,10 +25,10 @@ class Brands:
         self._written: set[tuple[str, ...]] = set()
         """Each name with its own punctuation, and with none."""
         for name in set(names):
-            marked = vocabulary.marked(vocabulary.fold(name).rstrip(".!"))
+            marked = stems.marked(stems.fold(name).rstrip(".!"))
             written = _spelled(chain.from_iterable(words + mark for words, mark in marked))
             keys[name] = unpunctuated(written)
-            if vocabulary.terms(keys[name]):
+            if stems.terms(keys[name]):
                 self._written |= {written, keys[name]}
         self._rows: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
         for row, name in enumerate(names):

@@ -1,16 +1,19 @@
 """Cuts a message into spans by the tagger's roles, which it corrects by what the catalog says."""
 
 from collections.abc import Iterator
-from itertools import compress, dropwhile, groupby, pairwise, takewhile
+from itertools import compress, groupby, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from copilot import quotation, thesaurus, vocabulary
-from copilot.catalog import Catalog
-from copilot.spelling import in_talk
+from copilot.index import stems, thesaurus
+from copilot.index.catalog import Catalog
+from copilot.index.spelling import in_talk
+from copilot.index.stems import ATTRIBUTE_OF, AUDIENCES, term
 from copilot.tagger import ROLES, UNKNOWN, WANTED, Matrix, Tags, tagger
-from copilot.vocabulary import ATTRIBUTE_OF, AUDIENCES, NEGATORS, REFUSAL_LINKS, REFUSALS, term
+from copilot.understanding import quotation
+from language import negation
+from language.negation import NEGATORS
 
 _STANCES = ("talk", "wanted", "old", "not", "attribute")
 _OF_STANCE = np.array([[("wanted" if role in WANTED else role) == one for one in _STANCES] for role in ROLES])
@@ -76,7 +79,7 @@ def _stances(chances: Matrix) -> list[str]:
 
 def _belong_together(first: str, second: str, doubtful: str, catalog: Catalog) -> bool:
     """Whether a word that seems talk is half of a name: "long" in "long sleeves", "up" in "button up"."""
-    terms = vocabulary.terms([first, second])
+    terms = stems.terms([first, second])
     if len(terms) < 2 or doubtful in NEGATORS:
         return False
     if any(len(sense.typed) == 2 for sense in thesaurus.senses((first, second))):
@@ -96,10 +99,8 @@ def _plain_refusals(
             yield one, [other]
         elif words[other] == "free" and ATTRIBUTE_OF.get(term(words[one])) == "material":
             yield other, [one]
-    if len(run) < 2 or words[run[0]] not in REFUSALS:
-        return
     starts = {name.start: name for name in brands}
-    rest = list(dropwhile(lambda at: words[at] in REFUSAL_LINKS and at not in starts, run[1:]))
+    rest = negation.refused(words, run, starts)
     named = list(
         starts[rest[0]] if rest and rest[0] in starts else takewhile(lambda at: term(words[at]), rest)
     )

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from copilot.catalog import Catalog, Rows
-from copilot.conversation import Conversation
-from copilot.ranking import Ranking
+from copilot.dialogue.conversation import Conversation
+from copilot.index.catalog import Catalog, Rows
+from copilot.index.stems import ATTRIBUTE_OF, VALUES, terms_of
+from copilot.ranking.order import Ranking
 from copilot.reply import Question
 from copilot.tuning import Tuning
-from copilot.vocabulary import ATTRIBUTE_OF, VALUES, terms_of
 
 _CONSIDERED = 60
 _WORTH_ASKING = 0.05

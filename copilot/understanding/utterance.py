@@ -4,14 +4,14 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
-from copilot import vocabulary
-from copilot.brands import unpunctuated
-from copilot.budget import Budget, take_budget
-from copilot.catalog import CATEGORY_SHARE, Catalog
-from copilot.clause import Clause
-from copilot.spans import Span, tagged
+from copilot.index import stems
+from copilot.index.brands import unpunctuated
+from copilot.index.catalog import CATEGORY_SHARE, Catalog
+from copilot.index.stems import ATTRIBUTE_NAMES, BROAD, PLACES, term
 from copilot.tagger import CHANGES, WANTED
-from copilot.vocabulary import ATTRIBUTE_NAMES, BROAD, PLACES, term
+from copilot.understanding.budget import Budget, take_budget
+from copilot.understanding.clause import Clause
+from copilot.understanding.spans import Span, tagged
 
 _SURE, _LIKELY = 0.6, 0.5
 
@@ -53,15 +53,15 @@ def read(
     message: str, catalog: Catalog, *, asked: str | None = None, wished: Container[str] = ()
 ) -> Utterance:
     """`asked` is what our last question was about, and `wished` are the terms wanted so far."""
-    budget, text = take_budget(vocabulary.fold(message), asked=asked == "budget")
+    budget, text = take_budget(stems.fold(message), asked=asked == "budget")
     heard = Utterance(budget=budget)
     words: list[str] = []
     as_typed: dict[str, str] = {}
-    for typed, mark in vocabulary.marked(text):
+    for typed, mark in stems.marked(text):
         meant = [(word, one) for one in typed for word in catalog.speller.mend(one)]
         as_typed.update(meant)
         # Split again, for the pairs that mending has made: "t shrit".
-        mended = vocabulary.words(" ".join(word for word, _ in meant))
+        mended = stems.words(" ".join(word for word, _ in meant))
         words += [*mended, *mark]
     for name in reversed(list(catalog.brand_names.find(words))):
         # The marks in a brand's name end nothing.
@@ -111,7 +111,7 @@ def _note(heard: Utterance, span: Span, catalog: Catalog) -> None:
 
 def _attributes(words: tuple[str, ...], *, alone: bool) -> set[str]:
     """If `alone`, a name with a value is not the attribute: "forget size 9"."""
-    if alone and set(vocabulary.terms(words)) - {"size"}:
+    if alone and set(stems.terms(words)) - {"size"}:
         return set()
     return {ATTRIBUTE_NAMES[name] for name in (*zip(words), *pairwise(words)) if name in ATTRIBUTE_NAMES}
 

@@ -1,21 +1,22 @@
 """Lets remembered facts reorder results, among products that the conversation cannot tell apart."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
-from copilot.catalog import Catalog
-from copilot.ranking import Ranking
+from copilot.index.catalog import Catalog
+from copilot.index.stems import EDITIONS, phrase, stem, terms_of
+from copilot.ranking.order import Ranking
 from copilot.reply import Remembered
-from copilot.vocabulary import EDITIONS, phrase, terms_of
+from language.sizes import system_of
+from language.spelling import normalize
+from language.vocabulary import BUILT_IN
 
 _NUDGE = 2.5
 """A liked or avoided brand moves a product past two others at most."""
 _BRANDS = {"brandLiked": -_NUDGE, "brandAvoided": _NUDGE}
-_LETTERS = {"small": "s", "medium": "m", "larg": "l"}
-_LETTERS |= {letter: size for size, letter in _LETTERS.items()}
-# "size 8 | 8.5 | 9 |": the list after the word, up to the first entry that is no size.
-_SIZES = re.compile(r" size((?: (?:\||[\d.]+|x*[sml]|x|small|medium|larg|us|uk|eu)(?= ))+)")
+_WITHIN_A_SIZE = ("|", "x", "us", "uk", "eu")
+_LONGEST_LIST = 60
 
 
 def first(
@@ -64,12 +65,25 @@ def suits(fact: Remembered, row: int, catalog: Catalog) -> bool:
         return False
     if fact.key in _BRANDS:
         return phrase(wanted) in phrase(terms_of(catalog.brands[row] or catalog.titles[row]))
-    if fact.key in ("shoeSize", "clothingSize"):
-        # The 9 of "9 colours" is no size.
-        sizes = f"{' '.join(_SIZES.findall(text))} "
-        return phrase(wanted) in sizes or phrase([_LETTERS.get(term, term) for term in wanted]) in sizes
+    if (key := BUILT_IN.keys.get(fact.key)) and key.systems and fact.key != "height":
+        # "size 8 | 8.5 | 9 |". The 9 of "9 colours" is no size.
+        listed = (_sizes(fact.key, after.split()) for after in text.split(" size")[1:])
+        return any(phrase(_spelled(fact.key, wanted)) in phrase(sizes) for sizes in listed)
     if fact.key in ("skinType", "hairType"):
         # A cream for dry skin is not one that leaves the skin dry to the touch.
         noun = fact.key.removesuffix("Type")
         return any(phrase(wanted) in part and f" {noun} " in part for part in text.split("|"))
     return any(after.split(" ", 1)[0] not in EDITIONS for after in text.split(phrase(wanted))[1:])
+
+
+def _sizes(key: str, terms: list[str]) -> list[str]:
+    """Up to the first term that is no size."""
+
+    def belongs(word: str) -> bool:
+        return word in _WITHIN_A_SIZE or word[0].isdigit() or bool(system_of(BUILT_IN.keys[key], word))
+
+    return list(takewhile(belongs, _spelled(key, terms[:_LONGEST_LIST])))
+
+
+def _spelled(key: str, terms: list[str]) -> list[str]:
+    return [normalize(key, "large" if term == stem("large") else term) or term for term in terms]

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from copilot import thesaurus, vocabulary
-from copilot.catalog import Catalog
-from copilot.thesaurus import Sense
-from copilot.vocabulary import term
+from copilot.index import stems, thesaurus
+from copilot.index.catalog import Catalog
+from copilot.index.stems import term
+from copilot.index.thesaurus import Sense
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Clause:
 
     @property
     def terms(self) -> tuple[str, ...]:
-        return tuple(vocabulary.terms(self.words))
+        return tuple(stems.terms(self.words))
 
     @property
     def content(self) -> tuple[str, ...]:

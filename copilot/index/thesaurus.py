@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from copilot import vocabulary
-from copilot.vocabulary import FILLER, stem, term
+from copilot.index import stems
+from copilot.index.stems import FILLER, stem, term
+from language.lexicon import pairs
 
 Kind = Literal["typed", "synonym", "kindred"]
 """Red is a synonym for one who types "crimson". For one who types "red", crimson is only kindred."""
@@ -27,29 +28,29 @@ def _key(words: Sequence[str]) -> tuple[str, ...]:
 
 def entries() -> Iterator[tuple[list[str], list[str]]]:
     """Each saying, and the term that listings have for it."""
-    for saying, listed in vocabulary.pairs("thesaurus.txt", "<"):
-        yield vocabulary.words(vocabulary.fold(saying)), vocabulary.words(listed)
+    for saying, listed in pairs("thesaurus", "<"):
+        yield stems.words(stems.fold(saying)), stems.words(listed)
 
 
 def _table() -> dict[tuple[str, ...], dict[tuple[str, ...], Kind]]:
     table: defaultdict[tuple[str, ...], dict[tuple[str, ...], Kind]] = defaultdict(dict)
     for saying, listed in entries():
         if _key(saying) != _key(listed):
-            table[_key(saying)][tuple(vocabulary.terms(listed))] = "synonym"
+            table[_key(saying)][tuple(stems.terms(listed))] = "synonym"
             # Listings lose their filler, and "man made" without "made" is something else.
             if FILLER.isdisjoint(saying):
-                table[_key(listed)].setdefault(tuple(vocabulary.terms(saying)), "kindred")
+                table[_key(listed)].setdefault(tuple(stems.terms(saying)), "kindred")
     return dict(table)
 
 
 _TABLE = _table()
 _LONGEST = max(map(len, _TABLE))
 WORDS = frozenset(word for entry in entries() for words in entry for word in words)
-AUDIENCES = vocabulary.AUDIENCES | {
+AUDIENCES = stems.AUDIENCES | {
     key[0]
     for key, meanings in _TABLE.items()
     for listed, kind in meanings.items()
-    if len(key) == len(listed) == 1 and kind == "synonym" and listed[0] in vocabulary.AUDIENCES
+    if len(key) == len(listed) == 1 and kind == "synonym" and listed[0] in stems.AUDIENCES
 }
 """The terms that say whom a product is for: "women", "wife"."""
 

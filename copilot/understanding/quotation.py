@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator
 
-from copilot import denial, vocabulary
-from copilot.catalog import Catalog
-from copilot.spelling import in_talk
+from copilot.index import stems
+from copilot.index.catalog import Catalog
+from copilot.index.spelling import in_talk
+from copilot.index.stems import term
 from copilot.tagger import CHANGES
-from copilot.vocabulary import NEGATORS, term
+from language import negation
+from language.negation import NEGATORS
 
 _QUOTATION, _QUOTED = 4, 3
 """A message quotes a listing if it shares so many terms in a row with it, and with so few others."""
@@ -45,7 +47,7 @@ def pasted(
         is_quoted = (
             words[content[0]] in NEGATORS
             and len(line) > 1
-            and any(vocabulary.phrase(line) in text for text in texts)
+            and any(stems.phrase(line) in text for text in texts)
         )
         if is_quoted or _is_pasted(words[content[0] : content[-1] + 1], own, catalog):
             yield from range(content[0], content[-1] + 1)
@@ -57,10 +59,10 @@ def _is_pasted(words: list[str], stances: list[str], catalog: Catalog) -> bool:
         return False
     content = [word for word in words if term(word)]
     # One listing that boasts "no leather" does not make that a wish. "No need to iron" refuses nothing.
-    refuses = len(content) <= 2 or any(term(words[at]) for at in denial.openings(words))
+    refuses = len(content) <= 2 or any(term(words[at]) for at in negation.openings(words))
     if content[0] in NEGATORS and refuses and set(stances[1:]) <= {"not"}:
         return False
-    terms = vocabulary.terms(content)
+    terms = stems.terms(content)
     rows = catalog.saying(terms)
     if len(terms) > 2:
         return bool(len(rows))

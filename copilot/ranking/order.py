@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from copilot.catalog import Catalog, Rows
-from copilot.conversation import Conversation
-from copilot.evidence import Evidence
-from copilot.listings import Column
-from copilot.naming import are_common, label, products_named
-from copilot.retrieval import Candidates, closeness
-from copilot.thesaurus import AUDIENCES
+from copilot.dialogue.conversation import Conversation
+from copilot.index.catalog import Catalog, Rows
+from copilot.index.listings import Column
+from copilot.index.thesaurus import AUDIENCES
+from copilot.ranking.evidence import Evidence
+from copilot.ranking.retrieval import Candidates, closeness
 from copilot.tuning import Tuning
+from copilot.understanding.naming import are_common, label, products_named
 
 _STRENGTH = {"hard": 1.2, "plain": 1.0, "soft": 0.7, "doubted": 0.3}
 _PAGE = 10

@@ -8,9 +8,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from spellchecker import SpellChecker
 
-from copilot import thesaurus
+from copilot.index import thesaurus
+from copilot.index.stems import FILLER, KNOWN, fold, term
 from copilot.tagger import tagger
-from copilot.vocabulary import FILLER, KNOWN, fold, term
 
 _SHORTEST, _TWO_SLIPS_FROM, _LONGEST = 3, 8, 24
 # Further down the list, a word is likelier a slip than meant: "blu".

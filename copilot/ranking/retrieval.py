@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from copilot.catalog import DESCRIPTION, Catalog, Rows, Scores
-from copilot.clause import Clause
-from copilot.conversation import Conversation
+from copilot.dialogue.conversation import Conversation
+from copilot.index.catalog import DESCRIPTION, Catalog, Rows, Scores
+from copilot.index.stems import COLOURS
 from copilot.tuning import Tuning
-from copilot.vocabulary import COLOURS
+from copilot.understanding.clause import Clause
 
 _DEPTH = 300
 _FUSION = 60

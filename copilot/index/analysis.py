@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import compress
 from typing import NamedTuple
 
-from copilot import denial, vocabulary
-from copilot.listings import BRAND, CLOSES_DENIAL, OPENS_DENIAL
-from copilot.product import Product
+from copilot.index import stems
+from copilot.index.listings import BRAND, CLOSES_DENIAL, OPENS_DENIAL
+from copilot.index.product import Product
+from language import negation
 
 
 class Line(NamedTuple):
@@ -19,7 +20,7 @@ class Line(NamedTuple):
 
 
 def lines_of(product: Product) -> Iterator[Line]:
-    brand = vocabulary.words(vocabulary.fold(product.store))
+    brand = stems.words(stems.fold(product.store))
     entries = (
         product.categories,
         [product.title],
@@ -27,16 +28,16 @@ def lines_of(product: Product) -> Iterator[Line]:
         product.description,
     )
     for field, texts in enumerate(entries):
-        for words in vocabulary.clauses(vocabulary.fold("\n".join(texts))):
-            terms = list(map(vocabulary.term, words))
+        for words in stems.clauses(stems.fold("\n".join(texts))):
+            terms = list(map(stems.term, words))
             yield Line(field, words, list(filter(None, terms)), list(compress(_marks(words, brand), terms)))
 
 
 def _marks(words: list[str], brand: list[str]) -> list[int]:
     marks = [0] * len(words)
-    for at in denial.openings(words):
+    for at in negation.openings(words):
         marks[at] |= OPENS_DENIAL
-    for at in denial.closings(words):
+    for at in negation.closings(words):
         marks[at] |= CLOSES_DENIAL
     # "Nike Free" is not free of Nike.
     for at in range(len(words)) if brand and brand[0] in words else ():

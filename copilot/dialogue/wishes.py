@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from copilot.clause import Clause
-from copilot.vocabulary import ATTRIBUTE_OF, term
+from copilot.index.stems import ATTRIBUTE_OF, term
+from copilot.understanding.clause import Clause
 
 Strength = Literal["hard", "plain", "soft", "doubted"]
 

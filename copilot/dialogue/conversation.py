@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from copilot.budget import Budget
-from copilot.catalog import Catalog
-from copilot.clause import Clause
-from copilot.naming import head_of, moves_on, names_product, products_named, split_name
-from copilot.thesaurus import AUDIENCES
-from copilot.utterance import Utterance
-from copilot.vocabulary import ATTRIBUTE_OF, LINKS, term
-from copilot.wishes import Wish, Wishes, wishes_in
+from copilot.dialogue.wishes import Wish, Wishes, wishes_in
+from copilot.index.catalog import Catalog
+from copilot.index.stems import ATTRIBUTE_OF, LINKS, term
+from copilot.index.thesaurus import AUDIENCES
+from copilot.understanding.budget import Budget
+from copilot.understanding.clause import Clause
+from copilot.understanding.naming import head_of, moves_on, names_product, products_named, split_name
+from copilot.understanding.utterance import Utterance
 
 Mode = Literal["buying", "browsing", "override"]
 

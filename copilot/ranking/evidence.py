@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copilot import denial, thesaurus
-from copilot.catalog import CATEGORY_SHARE, FEATURES, TITLE, Catalog, Rows
-from copilot.clause import Clause
-from copilot.listings import Column, Places
-from copilot.naming import head_of
+from copilot.index import thesaurus
+from copilot.index.catalog import CATEGORY_SHARE, FEATURES, TITLE, Catalog, Rows
+from copilot.index.listings import Column, Places
+from copilot.index.stems import COLOURS, EDITIONS, PRODUCTS, terms
 from copilot.tuning import Tuning
-from copilot.vocabulary import COLOURS, EDITIONS, PRODUCTS, terms
+from copilot.understanding.clause import Clause
+from copilot.understanding.naming import head_of
+from language import negation
 
 # By field: category, title, features, description.
 _AS_PRODUCT = np.array([1.0, 0.75, 0.35, 0.25])
@@ -47,7 +48,7 @@ class Evidence:
     def _seek(self, clause: Clause) -> None:
         listings, words = self._listings, clause.words
         # Whoever asks for "padded, non wired" wants the one denial.
-        negated = terms(words[at] for at in (*denial.openings(words), *denial.closings(words)))
+        negated = terms(words[at] for at in (*negation.openings(words), *negation.closings(words)))
         names_brand = any(self._catalog.brand_names.find(words))
         found = {term: [(_NOWHERE, _NOWHERE, np.zeros(0))] for term in clause.terms}
         denials = [_NOWHERE]

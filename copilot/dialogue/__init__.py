@@ -1,0 +1,1 @@
+"""What a conversation has established so far."""

@@ -1,0 +1,1 @@
+"""The catalog in memory, and the terms under which it is searched."""

@@ -1,0 +1,1 @@
+"""Reads one message against the catalog."""
