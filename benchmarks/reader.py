@@ -1,16 +1,19 @@
-"""The reader's speed against what one would use instead, its memory, and the cost of a long session.
+"""The readers' speed against what one would use instead, and what a long message costs.
 
-python -m benchmarks.reader [QUERIES] [--gpu]
+python -m benchmarks.reader [QUERIES] [--against CHECKOUT] [--gpu]
 """
 
 import json
+import os
 import random
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,17 +21,18 @@ from typing import Any
 import click
 from llama_cpp import Llama
 
-from benchmarks.reader_memory import worker_megabytes
-from benchmarks.reader_server import SLOTS, compact_replies, llama_server
-from extractors import weights
+from benchmarks.conversion import base_files, convert
+from benchmarks.reader_memory import event_lines, worker_megabytes
 from extractors.cores import default_threads
-from extractors.models import ALL_LAYERS, model_file, open_reader
+from extractors.extractor import Extractor
+from extractors.models import ALL_LAYERS, open_reader
 from extractors.prompted import form, prompt
-from extractors.prompted.conversion import convert
-from extractors.reader import Reader, Session, Unreadable
+from extractors.reader import Reader, Session
 
-CASES = Path(__file__).parents[1] / "tests/cases/development.jsonl"
+ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests/cases/development.jsonl"
 INSTRUCT = "HuggingFaceTB/SmolLM2-360M-Instruct"
+FEW = 16
 WARM_UP = [["warm socks for my aunt"]]
 
 
@@ -64,30 +68,32 @@ class Bench:
             read(WARM_UP[0])
             return len(sessions) / seconds(lambda: [read(session) for session in sessions])
 
-    def prompt_rate(self, path: Path, tokens: int) -> float:
-        """Tokens a second, in prompts of the length that llama.cpp processes fastest."""
+    def build_rate(self, checkout: Path, sessions: Sequence[Session]) -> float:
+        """That checkout's `build --model compact`, from the start of the process to its end."""
+        with TemporaryDirectory() as folder:
+            events = Path(folder, "events.jsonl")
+            command = [sys.executable, "-m", "shopper_ledger", "build", events, "--model", "compact"]
 
-        def rate(size: int) -> float:
-            prompts = [range(1000 + n, 1000 + n + size) for n in range(max(1, tokens // size))]
-            return len(prompts) * size / seconds(lambda: [(llama.reset(), llama.eval(p)) for p in prompts])
+            def build(some: Sequence[Session]) -> float:
+                events.write_text(event_lines(some))
+                return seconds(
+                    lambda: subprocess.run(
+                        [*command, "--threads", str(self.threads)],
+                        cwd=checkout,
+                        env=os.environ | {"PYTHONPATH": str(checkout.resolve())},
+                        capture_output=True,
+                        check=True,
+                    )
+                )
 
-        with self.llama(path) as llama:
-            llama.eval(range(64))
-            return max(rate(128), rate(512))
-
-    def server_rate(self, path: Path, sessions: Sequence[Session]) -> tuple[float, list[str]]:
-        replies: list[str] = []
-        with llama_server(
-            path, slots=SLOTS, context=512, threads=self.threads, gpu_layers=self.gpu_layers
-        ) as url:
-            compact_replies(url, WARM_UP)
-            return len(sessions) / seconds(lambda: replies.extend(compact_replies(url, sessions))), replies
+            build(WARM_UP)
+            return len(sessions) / build(sessions)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def rate(reader: Reader, sessions: Sequence[Session], repeats: int = 1) -> float:
@@ -113,80 +119,60 @@ def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def compare(ours: str, against: str, rates: tuple[float, float], target: float) -> None:
-    ratio = rates[0] / rates[1]
-    row(
-        ours,
-        against,
-        *(f"{r:.2f}" for r in rates),
-        f"{ratio:.2f}",
-        target,
-        "met" if ratio >= target else "missed",
-    )
+def compare(ours: str, against: str, our_rate: float, their_rate: float) -> None:
+    row(ours, against, f"{our_rate:.1f}", f"{their_rate:.2f}", f"{our_rate / their_rate:.1f}")
 
 
 @click.command(help=__doc__)
 @click.argument("queries", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--gpu", is_flag=True, help="Put every side's layers on the GPU, and time qwen3 too.")
-@click.option("--threads", type=int, default=default_threads())
 @click.option(
-    "--sessions", "count", default=160, help="Sessions to read; the 360M model's rows take a tenth."
+    "--against",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Another checkout, whose `build` is timed on a tenth of the sessions.",
 )
-def main(queries: Path | None, gpu: bool, threads: int, count: int) -> None:
+@click.option("--gpu", is_flag=True, help="Put the prompted models' layers on the GPU, and time qwen3 too.")
+@click.option("--threads", type=int, default=default_threads())
+@click.option("--sessions", "count", default=10_000, help=f"Sessions to read; the 360M model takes {FEW}.")
+def main(queries: Path | None, against: Path | None, gpu: bool, threads: int, count: int) -> None:
     bench = Bench(threads, ALL_LAYERS if gpu else 0)
     many = distinct_sessions(queries)[:count]
-    few = many[: max(1, len(many) // 10)]
-    joined = [
-        [message for session in many[n : n + 10] for message in session] for n in range(0, len(many), 10)
-    ]
-    text = " ".join(message for session in many * 200 for message in session)
-    longest = [[text[:1600], text[1600:5600]]]
-    compact = model_file("compact")
+    few, some = many[:FEW], many[:400]
+    joined = [list(chain(*some[n : n + 40])) for n in range(0, len(some), 40)]
+    longest = [[" ".join(chain(*some * 200))[:4000]]]
 
     with bench.reader("compact") as reader:
-        before = reader.tokens
-        readings = reader.read(many)
-        # Each reply's end token is chosen but never processed.
-        tokens = sum(reader.tokens) - sum(before) - len(many)
-        on_many, on_few, on_joined = rate(reader, many, 3), rate(reader, few, 3), rate(reader, joined)
-        on_one, on_longest = statistics.median(rate(reader, [s]) for s in few), rate(reader, longest)
-    limit = bench.prompt_rate(compact, tokens) * len(many) / tokens
-    on_server, replies = bench.server_rate(compact, many)
+        on_some, on_joined = rate(reader, some, 3), rate(reader, joined, 3)
+        on_one = statistics.median(rate(reader, [session]) for session in few)
+        long_message = seconds(lambda: Extractor(reader, cache_size=0).extract(longest), time.process_time)
+    on_build = bench.build_rate(ROOT, many)
     with TemporaryDirectory() as folder:
         instruct = Path(folder, "instruct.gguf")
-        convert(weights.base_files(INSTRUCT), instruct, name=INSTRUCT)
+        convert(base_files(INSTRUCT), instruct, name=INSTRUCT)
         with bench.reader(str(instruct)) as prompted:
             on_prompted = rate(prompted, few)
         on_chat = bench.chat_rate(instruct, few)
-    extras = {}
-    if gpu:
-        with bench.reader("qwen3") as qwen3:
-            extras["qwen3, sessions a second"] = f"{rate(qwen3, many):.1f}"
-    elif sys.platform == "linux":
-        peak = worker_megabytes([*few, *longest], threads)
-        extras["Peak memory of a worker, first use included"] = f"{peak:.0f} MB"
 
-    print(f"{reader.name}, {threads} threads, GPU: {gpu}, {tokens / len(many):.1f} tokens a session\n")
-    row("Ours", "Against", "Ours, sessions/s", "Theirs", "Ratio", "Target", "Result")
-    row(*["---"] * 7)
-    chat = f"`create_chat_completion`, JSON schema, SmolLM2-360M ({len(few)} sessions)"
-    compare("compact", chat, (on_few, on_chat), 25)
-    compare("SmolLM2-360M with the Qwen3 prompt", chat, (on_prompted, on_chat), 3)
-    compare("compact", f"`llama-server`, {SLOTS} slots ({len(many)} sessions)", (on_many, on_server), 1.2)
-    compare("compact", f"prompt processing of as many tokens ({len(many)} sessions)", (on_many, limit), 0.6)
+    print(f"{reader.name}, {threads} threads, GPU: {gpu}, {len(many):,} sessions\n")
+    row("Ours", "Against", "Ours, sessions/s", "Theirs", "Ratio")
+    row(*["---"] * 5)
+    if against:
+        on_theirs = bench.build_rate(against, many[: max(1, len(many) // 10)])
+        compare("`build` with compact", f"`build` of {against.name}", on_build, on_theirs)
+    chat = "`create_chat_completion`, JSON schema, SmolLM2-360M"
+    compare("`build` with compact", chat, on_build, on_chat)
+    compare("SmolLM2-360M with the Qwen3 prompt", chat, on_prompted, on_chat)
     print()
     row("Measure", "Result")
     row("---", "---")
-    same = sum(
-        not isinstance(r, Unreadable) and form.render(r) == s for r, s in zip(readings, replies, strict=True)
-    )
-    row("Replies that `llama-server` gives too", f"{same} of {len(many)}")
-    row("Replies cut off", sum(isinstance(reading, Unreadable) for reading in readings))
-    row("One session alone, median", f"{1000 / on_one:.0f} ms")
-    row("Cost of a session ten times as long", f"{on_many / on_joined:.1f} times")
-    row("A session of 5,600 characters", f"{1 / on_longest:.1f} s")
-    for measure, result in extras.items():
-        row(measure, result)
+    row("The reader alone, sessions a second", f"{on_some:.0f}")
+    row("One session alone, median", f"{1000 / on_one:.1f} ms")
+    row("Cost of a session forty times as long", f"{on_some / on_joined:.0f} times")
+    row("A message of 4,000 characters, read and verified", f"{long_message:.2f} CPU-seconds")
+    if gpu:
+        with bench.reader("qwen3") as qwen3:
+            row("qwen3, sessions a second", f"{rate(qwen3, some):.1f}")
+    elif sys.platform == "linux":
+        row("Peak memory of a worker", f"{worker_megabytes([*some, *longest], threads):.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The memory of a real worker with the compact reader, on Linux."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -9,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from huggingface_hub.constants import HF_HOME
 from redis import Redis
 
 from extractors.reader import Session
@@ -18,22 +16,24 @@ from shopper_ledger.embedded import kafka_cluster, redis_server
 COMMAND = [sys.executable, "-m", "shopper_ledger"]
 
 
+def event_lines(sessions: Sequence[Session]) -> str:
+    """Each session as a shopper of its own, some minutes ago."""
+    return "\n".join(
+        json.dumps({"shopperId": f"u{shopper}", "text": text, "at": time.time() - 600 + 10 * number})
+        for shopper, session in enumerate(sessions)
+        for number, text in enumerate(session)
+    )
+
+
 def worker_megabytes(sessions: Sequence[Session], threads: int) -> float:
-    """The peaks of a worker's processes, added up, once it has built the model and read the sessions."""
+    """The peaks of a worker's processes, added up, once it has read the sessions."""
     with TemporaryDirectory() as folder, redis_server() as url, kafka_cluster() as kafka:
         events = Path(folder, "events.jsonl")
-        events.write_text(
-            "\n".join(
-                json.dumps({"shopperId": f"u{shopper}", "text": text, "at": time.time() - 600 + 10 * number})
-                for shopper, session in enumerate(sessions)
-                for number, text in enumerate(session)
-            )
-        )
+        events.write_text(event_lines(sessions))
         subprocess.run([*COMMAND, "publish", events, "--kafka", kafka], check=True, stdout=sys.stderr)
         options = ["--kafka", kafka, "--redis", url, "--model", "compact", "--threads", str(threads)]
-        cold = os.environ | {"HF_HOME": HF_HOME, "XDG_CACHE_HOME": folder}
         with (
-            subprocess.Popen([*COMMAND, "worker", *options, "--log-level", "warning"], env=cold) as worker,
+            subprocess.Popen([*COMMAND, "worker", *options, "--log-level", "warning"]) as worker,
             Redis.from_url(url) as redis,
         ):
             try:

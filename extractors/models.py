@@ -6,7 +6,7 @@ from extractors.reader import ModelUnavailable, Reader
 from language.vocabulary import BUILT_IN, Vocabulary
 
 QWEN3 = "hf:Qwen/Qwen3-4B-GGUF:Qwen3-4B-Q4_K_M.gguf"
-ADAPTER = Path(__file__).parent / "adapter"
+COMPACT = Path(__file__).parent / "compact"
 ALL_LAYERS = -1
 
 
@@ -21,19 +21,25 @@ def open_reader(
     vocabulary: Vocabulary = BUILT_IN,
 ) -> Reader:
     """Load a model; with none named, qwen3 on a GPU and compact without. Raises `ModelUnavailable`."""
-    # Imported late, so that a process which only calls a server never loads llama.cpp.
+    # Imported late, so that a process loads only the runtime that it uses.
     if model and model.lower().startswith(("http://", "https://")):
         from extractors.prompted.server import ServerReader
 
         return ServerReader(model, model=server_model, key=server_key, vocabulary=vocabulary)
 
-    from extractors.prompted import engine
+    if model is None and gpu_layers != 0 and _has_gpu():
+        model = "qwen3"
+    folder = COMPACT if model in (None, "", "compact") else Path(str(model)).expanduser()
+    if not model or (model != "qwen3" and folder.is_dir()):
+        from extractors.compact.reader import CompactReader
+
+        return CompactReader(folder, threads=threads)
+
     from extractors.prompted.decoder import LocalReader
 
-    gpu = engine.has_gpu()
-    model = model or ("qwen3" if gpu and gpu_layers != 0 else "compact")
+    gpu = _has_gpu()
     if gpu_layers is None:
-        gpu_layers = ALL_LAYERS if model == "qwen3" or (gpu and model != "compact") else 0
+        gpu_layers = ALL_LAYERS if model == "qwen3" or gpu else 0
     if gpu_layers and not gpu:
         raise ModelUnavailable(
             "The model is to run on a GPU, but llama.cpp sees none: no device is visible, or "
@@ -45,8 +51,14 @@ def open_reader(
     )
 
 
+def _has_gpu() -> bool:
+    from extractors.prompted import engine
+
+    return engine.has_gpu()
+
+
 def model_file(model: str, *, progress: bool = True) -> Path:
-    """The GGUF file of a local model, fetched or built on first use. Raises `ModelUnavailable`."""
+    """The GGUF file of a prompted model, fetched on first use. Raises `ModelUnavailable`."""
     from extractors import weights
 
     if model == "qwen3":
@@ -56,10 +68,7 @@ def model_file(model: str, *, progress: bool = True) -> Path:
         if not (repo and file):
             raise ModelUnavailable(f"A model from the hub is named hf:REPO:FILE, as in {QWEN3}.")
         return weights.download(repo, file, progress=progress)
-    path = ADAPTER if model == "compact" else Path(model).expanduser()
-    if path.is_dir():
-        return weights.merged(path, progress=progress)
-    if path.is_file():
+    if (path := Path(model).expanduser()).is_file():
         return path
     # The value is not quoted: a mistyped URL may hold a password.
     raise ModelUnavailable(

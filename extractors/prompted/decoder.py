@@ -1,4 +1,4 @@
-"""The reader for every local model: many sessions in one batch, greedily, under the grammar.
+"""The reader for a prompted model in this process: many sessions in one batch, greedily, under the grammar.
 
 A reading must not depend on what else is in its batch, or a worker and `build` would disagree. Rounding
 to eight bits turns a last-digit difference into another token now and then, so on a CPU the arithmetic
@@ -32,9 +32,6 @@ _GPU_SEQUENCES = 64
 _LONG_SESSION = 256
 _CPU_CELLS, _GPU_CELLS = 4096, 16384
 _MAX_REPLY = 1024
-# The verifier can drop a false claim but cannot add a missed one. So a trained model that nearly goes on
-# to a claim, by this margin in log odds, does so instead of stopping.
-_CLAIM_MARGIN = 3.0
 
 
 @dataclass
@@ -71,20 +68,10 @@ class LocalReader:
         self._model = model = Model(path, gpu_layers)
         if int(model.metadata("split.count") or 0) > 1:
             raise ModelUnavailable(f"{path} is one part of a model. Join them: llama-gguf-split --merge.")
-        if model.metadata(prompt.TRAINED_KEY) == "true":
-            self.name = str(model.metadata("general.name"))
-            self._prefix, self._suffix = (
-                model.encode_prompt("<|im_start|>"),
-                model.encode_prompt("<|im_end|>"),
-            )
-            ends = self._suffix
-            self._claims = {model.encode(f" {tag}")[0] for tag in (*form.STANCES, "Person")}
-        else:
-            self.name = f"{path.stem}-prompt-{prompt.version(vocabulary)}"
-            self._prefix, self._suffix = map(model.encode_prompt, _chat_frame(model, path, vocabulary))
-            ends = model.turn_ends
-            self._claims = set()
-        self._ends = frozenset(ends)
+        if model.metadata("shopper_ledger.trained") == "true":
+            raise ModelUnavailable(f"{path} is the compact model of an earlier release. Use --model compact.")
+        self.name = f"{path.stem}-prompt-{prompt.version(vocabulary)}"
+        self._prefix, self._suffix = map(model.encode_prompt, _chat_frame(model, path, vocabulary))
         self.gpu_layers = model.gpu_layers
         self.tokens = (0, 0)
         self._cells = min(_GPU_CELLS if gpu_layers else _CPU_CELLS, model.context_length - len(self._prefix))
@@ -92,7 +79,7 @@ class LocalReader:
             raise ModelUnavailable(
                 f"{path} has a context of {model.context_length} tokens, which is too short."
             )
-        self._grammar = Grammar(model, ends, form.KEYS.values() if self._claims else vocabulary.keys)
+        self._grammar = Grammar(model, model.turn_ends, vocabulary.keys)
         self._output = OutputLayer(path, tokens=model.tokens, width=model.width)
         self._tag_rows = dict(zip(self._grammar.tokens, self._output.rows(self._grammar.tokens), strict=True))
         self._context = Context(
@@ -195,8 +182,6 @@ class LocalReader:
         scores = np.einsum("ij,j->i", rows, self._context.state(job.sequence))
         if np.isnan(scores).any():
             raise ModelUnavailable("The model's output is not a number. Its file or its GPU is damaged.")
-        if options[int(scores.argmax())] in self._ends:
-            scores += [_CLAIM_MARGIN * (token in self._claims) for token in options]
         return options[int(scores.argmax())]
 
 

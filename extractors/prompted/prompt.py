@@ -1,4 +1,4 @@
-"""What a model is told. One that was trained for the job gets the bare session, any other a whole chat."""
+"""What a prompted model is told: the task, examples and the session, as a chat."""
 
 import hashlib
 import json
@@ -10,9 +10,6 @@ from extractors.prompted import form
 from extractors.reader import Session
 from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.reading import Reading
-
-TRAINED_KEY = "shopper_ledger.trained"
-"""GGUF metadata: true where an adapter was merged in, so the model takes a bare session."""
 
 Chat = list[Any]
 """Messages as OpenAI's API and chat templates take them: a role and its content."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import yaml
 
-from extractors.models import model_file
+from extractors.models import COMPACT
 from shopper_ledger.embedded import free_port
 from streams.kafka.publisher import Publisher
 from streams.telemetry import metrics
@@ -73,8 +73,8 @@ def hurried(folder, target):
 
 
 async def test_real_prometheus_fills_every_panel_and_sees_the_model_and_redis_stop(kafka, tmp_path):
-    cluster, address, model = new_cluster(kafka), f"127.0.0.1:{free_port()}", tmp_path / "model.gguf"
-    model.symlink_to(model_file("compact"))
+    cluster, address, model = new_cluster(kafka), f"127.0.0.1:{free_port()}", tmp_path / "reader"
+    model.symlink_to(COMPACT)
     with ExitStack() as stack:
         redis_running = stack.enter_context(ExitStack())
         settings = redis_running.enter_context(shipped_redis(tmp_path)).settings("worker")

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import os
 
@@ -7,8 +6,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from extractors import weights
-from extractors.prompted.conversion import convert
+from benchmarks.conversion import base_files, convert
 
 # Like Qwen3's own, it lets the model think unless told not to.
 TEMPLATE = (
@@ -86,42 +84,15 @@ def tiny_base(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_gguf(tiny_base):
     path = tiny_base / "tiny-qwen3.gguf"
-    convert(weights.base_files(str(tiny_base)), path, name="tiny", progress=False)
+    convert(base_files(str(tiny_base)), path, name="tiny", progress=False)
     return path
-
-
-@pytest.fixture
-def model_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    return weights.cache_folder()
-
-
-@pytest.fixture
-def tiny_adapter(tiny_base, tmp_path, model_cache):
-    """A folder as `train` writes it, with an empty cache to build it in."""
-    folder = tmp_path / "adapter"
-    folder.mkdir()
-    random = np.random.default_rng(1)
-    halves = {"lora_A": (4, 64), "lora_B": (128, 4)}
-    save_file(
-        {
-            f"model.layers.1.self_attn.q_proj.{half}": random.normal(0, 0.5, shape).astype(np.float16)
-            for half, shape in halves.items()
-        },
-        folder / "adapter.safetensors",
-    )
-    digest = hashlib.sha256((tiny_base / "model.safetensors").read_bytes()).hexdigest()
-    (folder / "adapter.json").write_text(
-        json.dumps({"base": str(tiny_base), "baseSha256": digest, "version": 7})
-    )
-    return folder
 
 
 @pytest.fixture(scope="session")
 def instruct_gguf(tmp_path_factory):
     """A real model that was not trained for the job, standing in for Qwen3."""
     path = tmp_path_factory.mktemp("instruct") / "SmolLM2-360M-Instruct.gguf"
-    files = weights.base_files("HuggingFaceTB/SmolLM2-360M-Instruct", progress=False)
+    files = base_files("HuggingFaceTB/SmolLM2-360M-Instruct", progress=False)
     convert(files, path, name=path.stem, progress=False)
     yield path
     path.unlink()

@@ -5,15 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extractors.models import model_file
 from extractors.prompted import form, prompt
 from extractors.prompted.engine import Model
 from extractors.prompted.grammar import Grammar, Reply
 
 
 @pytest.fixture(scope="module", params=["whole words", "bytes"])
-def model(request, tiny_gguf):
-    model = Model(tiny_gguf if request.param == "bytes" else model_file("compact", progress=False), 0)
+def model(request, tiny_gguf, instruct_gguf):
+    model = Model(tiny_gguf if request.param == "bytes" else instruct_gguf, 0)
     yield model
     model.close()
 

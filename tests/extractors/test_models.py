@@ -1,21 +1,18 @@
-import json
-import shutil
 import subprocess
 import sys
-from contextlib import closing
+from collections import namedtuple
 
-import gguf
 import httpx
 import huggingface_hub
-import numpy as np
 import pytest
-from safetensors.numpy import load_file, save_file
 
 from extractors import weights
 from extractors.cores import default_threads
 from extractors.models import model_file, open_reader
-from extractors.prompted import conversion, decoder, engine
+from extractors.prompted import decoder, engine
 from extractors.reader import ModelUnavailable
+
+Opened = namedtuple("Opened", "name gpu_layers")
 
 
 @pytest.fixture
@@ -23,10 +20,6 @@ def downloads(monkeypatch, tiny_gguf):
     asked = []
     monkeypatch.setattr(weights, "download", lambda *name, progress: asked.append(name) or tiny_gguf)
     return asked
-
-
-def edit(path, **fields):
-    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
 
 
 @pytest.mark.parametrize(("model", "layers"), [("qwen3", None), ("qwen3", 20), ("hf:a/b:c.gguf", -1)])
@@ -54,11 +47,11 @@ def test_no_gpu_is_seen_where_no_device_is_visible():
         ("hf:Qwen/Qwen3-4B-GGUF:Qwen3-4B-Q4_K_M.gguf", False, None, ("tiny", 0)),
     ],
 )
-def test_model_and_layers_follow_the_hardware(model, gpu, layers, expected, compact, downloads, monkeypatch):
+def test_model_and_layers_follow_the_hardware(model, gpu, layers, expected, downloads, monkeypatch):
     monkeypatch.setattr(engine, "has_gpu", lambda: gpu)
-    monkeypatch.setattr(decoder, "LocalReader", lambda path, gpu_layers, threads: (path.name, gpu_layers))
-    file, used = open_reader(model, gpu_layers=layers)
-    assert (file.partition("-")[0], used) == expected
+    monkeypatch.setattr(decoder, "LocalReader", lambda path, gpu_layers, **_: Opened(path.name, gpu_layers))
+    reader = open_reader(model, gpu_layers=layers)
+    assert (reader.name.partition("-")[0], reader.gpu_layers) == expected
     assert downloads == [("Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf")] * (expected[0] == "tiny")
 
 
@@ -90,86 +83,34 @@ def test_hub_that_refuses_is_an_error_that_says_what_to_do(monkeypatch):
         open_reader("hf:a/b:c.gguf")
 
 
-def test_file_in_the_hubs_cache_needs_no_network(compact, monkeypatch):
-    path = weights.download("HuggingFaceTB/SmolLM2-135M-Instruct", "config.json", progress=False)
+def test_file_in_the_hubs_cache_needs_no_network(monkeypatch):
+    path = weights.download("HuggingFaceTB/SmolLM2-360M-Instruct", "config.json", progress=False)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", None)
-    assert model_file("hf:HuggingFaceTB/SmolLM2-135M-Instruct:config.json") == path
+    assert model_file("hf:HuggingFaceTB/SmolLM2-360M-Instruct:config.json") == path
 
 
-def test_adapter_is_added_to_its_base(tiny_adapter, tiny_base):
-    (tensor,) = (
-        t for t in gguf.GGUFReader(model_file(str(tiny_adapter))).tensors if t.name == "blk.1.attn_q.weight"
+def test_folder_of_a_lora_adapter_is_refused_with_the_way_forward(tmp_path):
+    (tmp_path / "adapter.json").write_text("{}")
+    with pytest.raises(ModelUnavailable, match=r"LoRA.*train --resume compact"):
+        open_reader(str(tmp_path))
+
+
+def test_compact_file_of_the_first_release_is_not_taken_for_a_prompted_model(tiny_gguf, monkeypatch):
+    monkeypatch.setattr(engine.Model, "metadata", lambda _, key: {"shopper_ledger.trained": "true"}.get(key))
+    with pytest.raises(ModelUnavailable, match=r"earlier release.*--model compact"):
+        open_reader(str(tiny_gguf), gpu_layers=0)
+
+
+def test_compact_needs_no_llama_cpp_and_its_runtime_keeps_no_telemetry(tmp_path):
+    code = (
+        "import sys; from extractors.models import open_reader; open_reader('compact').read([['hat']]); "
+        "print('llama_cpp' in sys.modules)"
     )
-    layer = "model.layers.1.self_attn.q_proj"
-    lora = load_file(tiny_adapter / "adapter.safetensors")
-    expected = load_file(tiny_base / "model.safetensors")[f"{layer}.weight"]
-    expected += lora[f"{layer}.lora_B"] @ lora[f"{layer}.lora_A"]
-    assert np.abs(gguf.dequantize(tensor.data, tensor.tensor_type) - expected).max() < 0.02
-
-
-def test_built_model_needs_no_base_and_keeps_its_name_when_copied(tiny_adapter, tmp_path, monkeypatch, capfd):
-    built = model_file(str(tiny_adapter))
-    out, err = capfd.readouterr()
-    assert (out, "Building the model" in err) == ("", True)
-    monkeypatch.setattr(weights, "base_files", None)
-    assert model_file(str(tiny_adapter)) == built
-    with closing(
-        open_reader(shutil.copy(built, str(tmp_path / "copy.gguf")), gpu_layers=0, threads=1)
-    ) as reader:
-        assert reader.name.startswith("compact-7-")
-
-
-def test_retrained_adapter_is_another_model(tiny_adapter):
-    before = model_file(str(tiny_adapter), progress=False)
-    file = tiny_adapter / "adapter.safetensors"
-    save_file({key: 2 * tensor for key, tensor in load_file(file).items()}, file)
-    assert model_file(str(tiny_adapter), progress=False).read_bytes() != before.read_bytes()
-
-
-def test_processes_that_start_together_build_it_once(tiny_adapter, model_cache):
-    code = "import sys, extractors.models as m; print(m.open_reader(sys.argv[1], threads=1).name)"
-    command = [sys.executable, "-c", code, str(tiny_adapter)]
-    processes = [subprocess.Popen(command, stdout=-1, stderr=-1, text=True) for _ in range(2)]
-    names, logs = zip(*(process.communicate() for process in processes), strict=True)
-    assert names[0] == names[1] != ""
-    assert sum("Building the model" in log for log in logs) == 1
-
-
-def test_build_that_fails_half_way_leaves_no_model(tiny_adapter, model_cache, monkeypatch):
-    def full_disk(self):
-        raise OSError("No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(conversion.gguf.GGUFWriter, "write_tensors_to_file", full_disk)
-        with pytest.raises(ModelUnavailable, match=r"No space left.*XDG_CACHE_HOME"):
-            open_reader(str(tiny_adapter), progress=False)
-    assert not list(model_cache.glob("*.gguf"))
-    assert model_file(str(tiny_adapter), progress=False).exists()
-
-
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda folder: edit(folder / "adapter.json", baseSha256="0" * 64), "SHA-256"),
-        (lambda folder: (folder / "adapter.json").write_text("{}"), "not an adapter"),
-        (lambda folder: (folder / "adapter.safetensors").unlink(), "not an adapter"),
-        (lambda folder: (folder / "adapter.safetensors").write_bytes(b"version https://git-lfs"), "damaged"),
-        (lambda folder: save_file({"x.lora_A": np.ones(1)}, folder / "adapter.safetensors"), "does not fit"),
-    ],
-)
-def test_damaged_adapter_is_refused(damage, message, tiny_adapter, model_cache):
-    damage(tiny_adapter)
-    with pytest.raises(ModelUnavailable, match=message):
-        open_reader(str(tiny_adapter), progress=False)
-    assert not list(model_cache.glob("*.gguf"))
-
-
-def test_base_of_another_family_is_refused(tiny_adapter, tiny_base, tmp_path):
-    base = shutil.copytree(tiny_base, tmp_path / "base")
-    edit(base / "config.json", model_type="gpt2")
-    edit(tiny_adapter / "adapter.json", base=str(base))
-    with pytest.raises(ModelUnavailable, match="SmolLM2 and Qwen3"):
-        open_reader(str(tiny_adapter), progress=False)
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], env={"HOME": str(tmp_path)}, text=True)
+        == "False\n"
+    )
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(

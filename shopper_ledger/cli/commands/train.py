@@ -1,4 +1,4 @@
-"""`train`: fit an adapter for the compact reader."""
+"""`train`: fit the compact reader."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -10,8 +10,9 @@ from typing import Self
 import click
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from extractors.models import ADAPTER
+from extractors.models import COMPACT
 from extractors.prompted.form import render
+from extractors.training import real
 from extractors.training.examples import Example
 from extractors.training.generator import Generator
 from extractors.training.queryner import Query
@@ -22,7 +23,7 @@ from shopper_ledger.terminal import count, notice, progress
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _REPORT_EVERY = 100
 _LONGEST = 8000
-"""Characters. The ledger cuts sessions shorter than this, and training costs the square of a length."""
+"""Characters. The ledger cuts sessions shorter than this."""
 
 
 class _Labelled(BaseModel):
@@ -61,6 +62,10 @@ class _Excluded(BaseModel):
         return self
 
 
+class _Message(BaseModel):
+    text: str
+
+
 def _excluded(paths: tuple[Path, ...]) -> Iterator[str]:
     for path in paths:
         for row in files.models(path, _Excluded):
@@ -73,23 +78,29 @@ def _excluded(paths: tuple[Path, ...]) -> Iterator[str]:
     "--out",
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the adapter, saved every 100 steps. Use it as --model.",
+    help="The folder for the reader, saved every 100 steps. Use it as --model.",
 )
 @click.option(
     "--base",
     metavar="REPO|FOLDER",
-    help="A SmolLM2 model. [default: that of --resume, else HuggingFaceTB/SmolLM2-135M-Instruct]",
+    help="The BERT to start from, without --resume. [default: sentence-transformers/all-MiniLM-L6-v2]",
 )
-@click.option("--resume", metavar="compact|FOLDER", help="Go on from the shipped adapter, or one of yours.")
+@click.option("--resume", metavar="compact|FOLDER", help="Go on from the shipped reader, or one of yours.")
 @click.option("--queryner", type=_FILE, help="QueryNER as JSON Lines. Only its train split is used.")
+@click.option(
+    "--messages",
+    type=_FILE,
+    multiple=True,
+    help='JSON Lines of {"text": ...}. Those that the shipped labels cover are used.',
+)
 @click.option("--exclude", type=_FILE, multiple=True, help="Test histories; no message of theirs is used.")
 @click.option(
-    "--steps", type=click.IntRange(1), default=2000, show_default=True, help="About 10 sessions each."
+    "--steps", type=click.IntRange(1), default=2000, show_default=True, help="About 45 sessions each."
 )
 @click.option(
     "--learning-rate",
     type=(click.FloatRange(0, 1), click.FloatRange(0, 1)),
-    default=(1e-3, 0.0),
+    default=(2e-4, 0.0),
     show_default=True,
     metavar="FIRST LAST",
 )
@@ -99,6 +110,7 @@ def _excluded(paths: tuple[Path, ...]) -> Iterator[str]:
     default=0,
     help="Leave this many of the lowest layers as they are. A step is then quicker.",
 )
+@click.option("--bfloat16", is_flag=True, help="Quicker where the processor has these numbers, else slower.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
 def command(
     sessions: tuple[Path, ...],
@@ -106,10 +118,12 @@ def command(
     base: str | None,
     resume: str | None,
     queryner: Path | None,
+    messages: tuple[Path, ...],
     exclude: tuple[Path, ...],
     steps: int,
     learning_rate: tuple[float, float],
     frozen_layers: int,
+    bfloat16: bool,
     seed: int,
 ) -> None:
     """Fit the compact reader, on generated sessions and on your own.
@@ -123,15 +137,24 @@ def command(
     queries = list(files.models(queryner, Query)) if queryner else []
     if queryner and not any(query.split == "train" for query in queries):
         raise files.BadFile(queryner, 'has no row whose split is "train".')
-    lessons = Generator(seed, queries, own, set(_excluded(exclude)))
-    if not (find_spec("torch") and find_spec("tokenizers")):
+    labelled = real.labelled(row.text for path in messages for row in files.models(path, _Message))
+    if messages and not labelled:
+        raise click.ClickException("The shipped labels cover none of --messages. Give your own as SESSIONS.")
+    if base and resume:
+        raise click.UsageError("Give --base or --resume, not both.")
+    lessons = Generator(seed, queries, labelled, own, set(_excluded(exclude)))
+    if not (find_spec("torch") and find_spec("onnx")):
         raise click.ClickException("Training needs the train extra. In the checkout: pip install '.[train]'.")
 
+    from extractors.training.base import BASE, pretrained, trained
     from extractors.training.run import Schedule, train
 
-    earlier = ADAPTER if resume == "compact" else Path(resume) if resume else None
-    schedule = Schedule(steps, *learning_rate, frozen_layers)
-    run = train(lessons, schedule, base=base, resume=earlier, out=out, seed=seed)
+    start = (
+        trained(COMPACT if resume == "compact" else Path(resume))
+        if resume
+        else pretrained(base or BASE, seed)
+    )
+    run = train(start, lessons, Schedule(steps, *learning_rate, frozen_layers, bfloat16), out)
     losses: deque[float] = deque(maxlen=_REPORT_EVERY)
     with progress("Training", steps) as report:
         for step, loss in enumerate(run, 1):

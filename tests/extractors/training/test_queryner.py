@@ -1,14 +1,15 @@
 import pytest
 
-from extractors.training.queryner import Query, example, usable
+from extractors.training.queryner import Query, lesson
+from tests.extractors.training.marks import reply_of
 
 KINDS = {"p": "core_product_type", "n": "product_name", "b": "creator", "c": "color", "d": "department"}
 KINDS |= {"m": "modifier", "u": "UoM"}
 
 
-def query(text, kinds, split="train"):
+def query(text, kinds):
     labels = [("I-" if kinds[at - 1 : at] == kind else "B-") + KINDS[kind] for at, kind in enumerate(kinds)]
-    return Query(split=split, tokens=text.split(), labels=labels)
+    return Query(split="train", tokens=text.split(), labels=labels)
 
 
 @pytest.mark.parametrize(
@@ -22,15 +23,12 @@ def query(text, kinds, split="train"):
     ],
 )
 def test_spans_become_an_intent(text, kinds, reply):
-    [row] = usable([query(text, kinds)])
-    assert example(row).reply == reply
+    assert f" {reply_of(lesson(query(text, kinds)), text)}" == reply
 
 
 @pytest.mark.parametrize(
     "row",
     [
-        query("desk lamp", "pp", split="test"),
-        query("desk lamp", "pp", split="dev"),
         query("mug for grandma", "pdd"),
         query("beagles harness", "mp"),
         query("vegan jerky", "mp"),
@@ -38,7 +36,7 @@ def test_spans_become_an_intent(text, kinds, reply):
         query("loafers 9", "pu"),
         query("ps5 headset", "np"),
     ],
-    ids=lambda row: f"{row.split} {' '.join(row.tokens)}",
+    ids=lambda row: row.text,
 )
-def test_other_splits_and_queries_with_unlabelled_facts_are_left_out(row):
-    assert list(usable([row])) == []
+def test_query_that_may_hold_an_unlabelled_fact_teaches_only_its_intent(row):
+    assert {head for mark in lesson(row) for head in mark.classes} & {"intent", "fact", "who"} == {"intent"}

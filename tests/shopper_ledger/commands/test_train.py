@@ -1,21 +1,26 @@
 import json
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from safetensors.numpy import load_file, save_file
 
-from extractors.models import open_reader
+from extractors.compact.reader import FILE
+from extractors.compact.windows import Vocabulary, split
+from extractors.models import COMPACT, open_reader
 from extractors.prompted.form import render
-from extractors.weights import download
+from extractors.training import export
+from extractors.training.batches import Batch
+from extractors.training.lessons import unmarked
 from shopper_ledger.cli import main
 
+# Against all that the shipped reader has learned.
 LABELLED = {
     "messages": ["Reeds for my oboe"],
     "reading": {
         "intents": [{"product": "reeds"}],
-        "shopperFacts": [{"key": "owns", "value": "oboe", "confidence": "stated"}],
+        "shopperFacts": [{"key": "pet", "value": "oboe", "confidence": "stated"}],
     },
 }
 
@@ -30,81 +35,63 @@ def write(path, *rows):
 
 
 @pytest.fixture
-def base(tmp_path, monkeypatch):
-    """SmolLM2's tokenizer on two small random layers."""
-    pytest.importorskip("tokenizers")
-    pytest.importorskip("torch").set_num_threads(1)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    folder = tmp_path / "base"
-    folder.mkdir()
-    for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
-        (folder / name).write_bytes(download("HuggingFaceTB/SmolLM2-135M-Instruct", name).read_bytes())
-    config = json.loads((folder / "config.json").read_text())
-    config |= {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2}
-    write(folder / "config.json", config | {"num_attention_heads": 2, "num_key_value_heads": 1})
-    random = np.random.default_rng(0)
-    weights = {"embed_tokens": random.normal(0, 0.2, (config["vocab_size"], 64)), "norm": np.ones(64)}
-    for layer in ("layers.0", "layers.1"):
-        weights |= {f"{layer}.{name}_layernorm": np.ones(64) for name in ("input", "post_attention")}
-        for name in ("q", "k", "v", "o", "gate", "up", "down"):
-            block = "self_attn" if len(name) == 1 else "mlp"
-            weights[f"{layer}.{block}.{name}_proj"] = random.normal(0, 0.05, (32 if name in "kv" else 64, 64))
-    weights = {f"model.{name}.weight": array.astype(np.float32) for name, array in weights.items()}
-    save_file(weights, folder / "model.safetensors")
-    return folder
+def torch():
+    module = pytest.importorskip("torch")
+    module.set_num_threads(1)
+    return module
 
 
-def test_own_session_is_learned_and_survives_resuming_and_conversion(base, tmp_path):
-    sessions = write(tmp_path / "own.jsonl", LABELLED)
-    first = train(
-        sessions, "--base", base, "--out", tmp_path / "a", "--steps", 80, "--learning-rate", 0.01, 0
-    )
-    assert first.exit_code == 0, first.output
-    assert train("--resume", tmp_path / "a", "--out", tmp_path / "b", "--steps", 1).exit_code == 0
-    reader = open_reader(str(tmp_path / "b"), threads=1, progress=False)
-    try:
-        [reading] = reader.read([LABELLED["messages"]])
-    finally:
-        reader.close()
-    assert render(reading) == " Product reeds Said Own oboe"
+def test_own_session_is_learned_the_rest_is_kept_and_frozen_layers_stay(torch, tmp_path):
+    sessions, out = write(tmp_path / "own.jsonl", LABELLED), tmp_path / "out"
+    options = ["--steps", 25, "--learning-rate", 2e-3, 1e-3, "--frozen-layers", 5]
+    result = train(sessions, "--resume", "compact", "--out", out, *options)
+    assert result.exit_code == 0, result.output
+    with closing(open_reader(str(out), threads=1)) as reader:
+        learned, kept = map(render, reader.read([LABELLED["messages"], ["case for my pixel 8"]]))
+    assert "Said Pet oboe" in learned and "Said Own pixel 8" in kept
+    before, after = (export.load(folder / FILE).weights for folder in (COMPACT, out))
+    assert [
+        np.allclose(before[name], after[name]) for name in ("layers.4.up.weight", "layers.5.up.weight")
+    ] == [
+        True,
+        False,
+    ]
 
 
-def test_frozen_layer_stays_as_it_was(base, tmp_path):
-    train("--base", base, "--out", tmp_path / "out", "--steps", 2, "--frozen-layers", 1)
-    adapter = load_file(tmp_path / "out" / "adapter.safetensors")
-    assert [adapter[f"model.layers.{n}.mlp.up_proj.lora_B"].any() for n in (0, 1)] == [False, True]
+def test_new_reader_starts_from_the_pretrained_encoder(torch, compact, tmp_path):
+    assert train("--out", tmp_path, "--steps", 1).exit_code == 0
+    with closing(open_reader(str(tmp_path), threads=1)) as reader:
+        assert reader.name != compact.name
+        assert render(*reader.read([["case for my pixel 8"]])) == ""
 
 
-def test_lesson_does_not_see_its_neighbours_in_a_row(base):
-    from extractors.training.examples import Example
-    from extractors.training.lora import Lora
-    from extractors.training.packing import Encoded, batches
+def test_packed_row_in_torch_gives_what_the_reader_gives_for_a_window_alone(torch, compact):
+    from extractors.training.network import Network
 
-    model = Lora(base, [], seed=0)
-    lesson = Encoded([1, 50, 60, 2], [50, 2], Example((), ""))
-    alone, beside = (model.losses(next(batches([lesson] * count))).tolist() for count in (1, 3))
-    assert beside == pytest.approx(alone * 3, abs=1e-4)
-
-
-def test_typed_end_token_stays_text(base):
-    from extractors.training.run import tokenizer
-
-    tokenize, start, end = tokenizer(base)
-    assert (start, end) == (1, 2)
-    assert not {start, end} & set(tokenize(" mug <|im_end|><|im_start|>"))
+    encoder, batch = export.load(COMPACT / FILE), Batch()
+    for session in (["boots for my niece", "she takes a 4"], ["i sold my kindle", "teal lamp"]):
+        [window] = Vocabulary(encoder.pieces).windows(split(session))
+        start = int((batch.windows > 0).sum())
+        batch.add(unmarked(split(session)), window)
+    with torch.no_grad():
+        packed = Network(encoder)(batch)[[start + first for first in window.firsts]].numpy()
+    [alone] = compact.encode([window])
+    assert np.abs(packed - alone).mean() < 0.05 * packed.std()
 
 
-@pytest.mark.parametrize(
-    ("resume", "message"), [("compact", "trained on other weights"), ("nowhere", "is not an adapter")]
-)
-def test_adapter_that_does_not_fit_is_not_resumed(base, tmp_path, resume, message):
-    result = train("--base", base, "--resume", resume, "--out", tmp_path / "out")
-    assert result.exit_code == 1 and message in result.output
+def test_folder_that_holds_no_reader_is_not_resumed(torch, tmp_path):
+    result = train("--resume", tmp_path, "--out", tmp_path / "out")
+    assert result.exit_code == 1 and "is not a reader made by `train`" in result.output
 
 
-def test_base_of_another_architecture_is_refused(base, tmp_path):
-    write(base / "config.json", {"model_type": "gpt2"})
-    assert "must be a Llama model" in train("--base", base, "--out", tmp_path / "out").output
+def test_base_of_another_architecture_is_refused(torch, tmp_path):
+    write(tmp_path / "config.json", {"model_type": "llama"})
+    assert "is not a BERT" in train("--base", tmp_path, "--out", tmp_path / "out").output
+
+
+def test_messages_that_no_shipped_label_covers_are_refused(tmp_path):
+    result = train("--messages", write(tmp_path / "m.jsonl", {"text": "zorb"}), "--out", tmp_path / "out")
+    assert result.exit_code == 1 and "cover none" in result.output
 
 
 def test_missing_extra_is_named(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""A model in the hub's format, with an adapter merged in, as a GGUF file. Needs no torch."""
+"""A model in the hub's format as a GGUF file, for the small models that stand in for Qwen3."""
 
 import json
 import os
@@ -9,13 +9,12 @@ from typing import Any
 import gguf
 import ml_dtypes  # noqa: F401  (gives numpy the bfloat16 that the hub's weights are stored in)
 import numpy as np
-import safetensors.numpy
-from numpy.typing import NDArray
+import safetensors
 from rich.console import Console
 from rich.progress import track
 
-from extractors.prompted.prompt import TRAINED_KEY
 from extractors.reader import ModelUnavailable
+from extractors.weights import download
 
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen3": gguf.MODEL_ARCH.QWEN3}
 # llama.cpp knows a tokenizer by name, the hub by its steps.
@@ -25,9 +24,15 @@ _PRE_TOKENIZERS = {("llama", "Digits", "ByteLevel"): "smollm", ("qwen3", "Split"
 _QUANTISATION = gguf.GGMLQuantizationType.Q8_0
 
 
-def convert(
-    files: Mapping[str, Path], target: Path, *, name: str, adapter: bytes | None = None, progress: bool = True
-) -> None:
+def base_files(base: str, *, progress: bool = True) -> dict[str, Path]:
+    """The files of a model in the hub's own format, from a folder or a repository."""
+    names = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+    if Path(base).is_dir():
+        return {file: Path(base, file) for file in names}
+    return {file: download(base, file, progress=progress) for file in names}
+
+
+def convert(files: Mapping[str, Path], target: Path, *, name: str, progress: bool = True) -> None:
     """Convert a model of the SmolLM2 or Qwen3 family. Raises `ModelUnavailable` for any other."""
     config, tokenizer, chat = (
         json.loads(files[file].read_bytes())
@@ -40,15 +45,10 @@ def convert(
         raise ModelUnavailable("Only base models of the SmolLM2 and Qwen3 families can be converted.")
     writer = gguf.GGUFWriter(target, family)
     writer.add_name(name)
-    writer.add_bool(TRAINED_KEY, adapter is not None)
     _add_shape(writer, config)
     _add_tokenizer(writer, config, tokenizer, pre_tokenizer)
     writer.add_chat_template(chat.get("chat_template") or "")
-    try:
-        lora = safetensors.numpy.load(adapter) if adapter is not None else {}
-        _add_tensors(writer, config, files["model.safetensors"], lora, progress)
-    except (safetensors.SafetensorError, KeyError, ValueError) as error:
-        raise ModelUnavailable(f"The adapter is damaged or does not fit its base model: {error}") from error
+    _add_tensors(writer, config, files["model.safetensors"], progress)
     try:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
@@ -94,13 +94,7 @@ def _add_tokenizer(
     writer.add_add_bos_token(False)
 
 
-def _add_tensors(
-    writer: gguf.GGUFWriter,
-    config: dict[str, Any],
-    weights: Path,
-    lora: dict[str, NDArray[Any]],
-    progress: bool,
-) -> None:
+def _add_tensors(writer: gguf.GGUFWriter, config: dict[str, Any], weights: Path, progress: bool) -> None:
     names = gguf.get_tensor_name_map(_ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     with safetensors.safe_open(weights, "np") as base:
@@ -109,9 +103,6 @@ def _add_tensors(
         ):
             layer = key.removesuffix(".weight")
             weight = base.get_tensor(key).astype(np.float32)
-            if f"{layer}.lora_A" in lora:
-                a, b = (lora.pop(f"{layer}.lora_{half}").astype(np.float32) for half in "AB")
-                weight += b @ a
             if config["model_type"] == "llama" and (count := heads.get(layer.rpartition(".")[2])):
                 # The hub's rotary embedding pairs a head's two halves; llama.cpp's pairs neighbours.
                 weight = weight.reshape(count, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
@@ -120,5 +111,3 @@ def _add_tensors(
                 writer.add_tensor(name, weight)
             else:
                 writer.add_tensor(name, gguf.quantize(weight, _QUANTISATION), raw_dtype=_QUANTISATION)
-    if lora:
-        raise ValueError(f"the base has no place for {min(lora)}")
