@@ -1,14 +1,15 @@
 """A worker: the agents of its role, and the timers that announce, sweep and measure."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import Literal
 
 from extractors.reader import Reader
+from ledger.core.clock import DAY
 from ledger.store.servers import UnfitRedis
 from ledger.store.table import Table
 from streams.agents import upkeep
@@ -54,6 +55,8 @@ class Options:
     dead_letter_run: int = 1_000
     dead_letter_seconds: float = 30
     """The worker stops after so many refused records, and so long, without a valid one."""
+    periods: Mapping[str, int] = field(default_factory=dict)
+    """The `Periods` that it sets for the whole deployment. A worker that lacks a flag must not delete."""
 
 
 class Worker:
@@ -132,6 +135,9 @@ async def running(
             stack.push_async_callback(model.close)
             agents.append(Read(cluster, table, publisher, Retries(health, "read"), model, options.batch_size))
         await publisher.topics.require(*topics_of(cluster, options.role))
+        await table.keep_periods(**options.periods)
+        days = {name: period / DAY for name, period in asdict(table.policy.periods).items()}
+        log.info("retention", days=days)
         subscriptions = [Subscription(cluster, agent, health, options.session_timeout) for agent in agents]
         # A client that was connecting may have swallowed the cancellation of a Ctrl-C or SIGTERM.
         if (current := asyncio.current_task()) and current.cancelling():

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from language.identifiers import blot
-from ledger.core.clock import EVIDENCE_LIFE, millis
+from ledger.core.clock import millis
 from ledger.core.controls import Controls
 from ledger.core.ids import digest
 from ledger.core.policy import Policy
@@ -26,9 +26,12 @@ def skipped(event: Message | Command) -> Skipped | None:
     return "hidden" if event.hidden else None
 
 
-def barred(controls: Controls, session_id: str | None, at: int, now: int) -> Barred | None:
-    """Why a message must leave no trace, whether it is new or already stored."""
-    if at + EVIDENCE_LIFE <= now:
+def barred(controls: Controls, session_id: str | None, at: int, horizon: int) -> Barred | None:
+    """Why a message must leave no trace, whether it is new or already stored.
+
+    Evidence from the `horizon` and before has expired.
+    """
+    if at <= horizon:
         return "expired"
     if at <= controls.erased:
         return "erased"
@@ -42,7 +45,7 @@ def admit(message: Message, controls: Controls, policy: Policy, now: int) -> tup
     if message.at is None:
         raise ValueError("a message must have a time before it is stored")
     at = millis(message.at)
-    if reason := skipped(message) or barred(controls, message.session_id, at, now):
+    if reason := skipped(message) or barred(controls, message.session_id, at, now - policy.periods.evidence):
         return reason, None
     if policy.opt_in and controls.paused_at(at, at_first=True):
         return "paused", None

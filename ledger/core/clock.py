@@ -1,5 +1,6 @@
 """Stored times are epoch milliseconds. These are all the periods that the ledger keeps to."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 SECOND = 1_000
@@ -8,12 +9,28 @@ DAY = 24 * 60 * MINUTE
 
 SESSION_GAP = 30 * MINUTE
 CONVERSATION_LIFE = 30 * MINUTE
-READ_TEXT_LIFE = 7 * DAY
-UNREAD_TEXT_LIFE = 30 * DAY
-PROMPT_LIFE = 30 * DAY
-EVIDENCE_LIFE = 365 * DAY
-# A command outlives every message that it could apply to.
-COMMAND_LIFE = EVIDENCE_LIFE + DAY
+
+
+@dataclass(frozen=True)
+class Periods:
+    """How long things are held. Nothing outlasts the `evidence` of its message."""
+
+    evidence: int = 365 * DAY
+    text: int = 7 * DAY
+    """From its first reading."""
+    unread_text: int = 30 * DAY
+    """From its arrival, and whether it is read or not."""
+    prompt: int = 30 * DAY
+
+    @property
+    def command(self) -> int:
+        """A command outlives every message that it could apply to, also if `evidence` goes back to a year."""
+        return max(self.evidence, Periods.evidence) + DAY
+
+
+DEFAULT_PERIODS = Periods()
+COMMAND_LIFE = DEFAULT_PERIODS.command
+"""Also the life of a deployment's own keys, once nothing renews them."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)

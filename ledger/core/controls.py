@@ -23,7 +23,7 @@ class Controls(Record):
     declined: dict[str, int] = Field(default_factory=dict)
     accepted: list[tuple[str, int]] = Field(default_factory=list)
 
-    def after(self, command: Command, now: int) -> "Controls":
+    def after(self, command: Command, now: int, life: int = COMMAND_LIFE) -> "Controls":
         """These controls with one more command. Equal to them where it is a repeat or out of date."""
         if command.at is None:
             raise ValueError("a command must be stamped before it is applied")
@@ -41,11 +41,11 @@ class Controls(Record):
                 _keep_latest(new.declined, digest(command.prompt_id), at)
             case _:
                 new.switches = sorted({*new.switches, (at, isinstance(command, Pause))})
-        new.drop_spent(now)
+        new.drop_spent(now - life)
         return new
 
-    def drop_spent(self, now: int) -> None:
-        horizon = max(self.erased, now - COMMAND_LIFE)
+    def drop_spent(self, before: int) -> None:
+        horizon = max(self.erased, before)
         self.hidden = {target: at for target, at in self.hidden.items() if at > horizon}
         self.forgotten = {target: at for target, at in self.forgotten.items() if at > horizon}
         self.declined = {target: at for target, at in self.declined.items() if at > self.erased}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from ledger.core.admission import Outcome, admit, barred
-from ledger.core.clock import UNREAD_TEXT_LIFE, millis, moment
+from ledger.core.clock import millis, moment
 from ledger.core.controls import Controls
 from ledger.core.limits import capped, witnesses
 from ledger.core.merge import merge
@@ -49,7 +49,7 @@ class History:
         return outcome
 
     def apply(self, command: Command, now: datetime) -> None:
-        self.controls = self.controls.after(command, millis(now))
+        self.controls = self.controls.after(command, millis(now), self.policy.periods.command)
 
     def unread(self, now: datetime) -> list[Segment]:
         """What waits for a model, newest session first. Parked segments wait for an operator instead."""
@@ -142,11 +142,12 @@ class History:
             known = entries[new.session]
             if new.key not in known and not stored_unblotted(new, known.values(), self.texts):
                 known[new.key] = Entry(key=new.key, id=new.id, at=new.at)
-                until = new.arrived + UNREAD_TEXT_LIFE
+                until = new.arrived + self.policy.periods.unread_text
                 self.texts[new.key] = Text(text=new.text, arrived=new.arrived, until=until)
         self.inbox, self.sessions = [], []
+        horizon = retention.now - self.policy.periods.evidence
         for session_id, by_key in entries.items():
-            kept = [e for e in by_key.values() if not barred(self.controls, session_id, e.at, retention.now)]
+            kept = [e for e in by_key.values() if not barred(self.controls, session_id, e.at, horizon)]
             self.sessions += group(session_id, kept, before[session_id])
         self.sessions.sort(key=lambda session: (session.entries[-1].at, session.key))
         keys = {entry.key for session in self.sessions for entry in session.entries}

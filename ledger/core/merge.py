@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from language.spelling import covers, normalize, slot
 from language.vocabulary import Vocabulary
-from ledger.core.clock import EVIDENCE_LIFE
 from ledger.core.records import Entry, Session, Sighting
 from ledger.core.retention import Retention
 
@@ -50,13 +49,12 @@ class Belief:
     def active(self) -> bool:
         return self.stated or self.sessions > 1
 
-    @property
-    def expires(self) -> int:
-        """When an active belief stops being active, or a candidate goes."""
+    def expires(self, life: int) -> int:
+        """When an active belief stops being active, or a candidate goes, if evidence lasts for `life`."""
         if not self.active:
-            return self.latest.entry.at + EVIDENCE_LIFE
+            return self.latest.entry.at + life
         second_newest = sorted(self.last_in_session.values())[-2:-1]
-        return max([self.last_stated or 0, *second_newest]) + EVIDENCE_LIFE
+        return max([self.last_stated or 0, *second_newest]) + life
 
 
 @dataclass

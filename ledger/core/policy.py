@@ -6,6 +6,7 @@ from typing import Literal
 
 from language import placing
 from language.vocabulary import BUILT_IN, Vocabulary
+from ledger.core.clock import DEFAULT_PERIODS, Periods
 from ledger.core.ids import digest
 
 RULES = 1
@@ -22,6 +23,7 @@ class Policy:
     """Store nothing until a shopper has sent `resume`."""
     vocabulary: Vocabulary = BUILT_IN
     """What is known to be harmless, and so may be published."""
+    periods: Periods = DEFAULT_PERIODS
 
     @cached_property
     def fingerprint(self) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from language.identifiers import blot
-from ledger.core.clock import READ_TEXT_LIFE
 from ledger.core.records import Sighting, Text
 from ledger.core.segments import Segment
 from schemas.reading import Intent
@@ -23,7 +22,7 @@ def record_reading(segment: Segment, reading: VerifiedReading, texts: Mapping[st
         if entry.key in segment.alone:
             entry.claims = [claim for claim in entry.claims if claim.standalone or claim.retracted]
         text.text = blot(text.text, [(start, end) for at, start, end in reading.denied if at == index])
-        text.until = min(text.until, now + READ_TEXT_LIFE)
+        text.read = text.read or now
         text.intents = [_plain(intent) for intent in reading.intents if intent.product.message == index]
         text.drops = [
             drop.model_copy(update={"message": None})

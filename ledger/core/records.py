@@ -115,6 +115,8 @@ class Text(Record):
 
     text: str
     arrived: int
+    read: int | None = None
+    """When it was first read, or found to be a draft."""
     until: int
     screened: bool = False
     """Whether it has been searched for identifiers since it was placed."""

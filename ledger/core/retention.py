@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from language.identifiers import BLOT, blot
 from language.placing import Place, place
-from ledger.core.clock import EVIDENCE_LIFE, PROMPT_LIFE, READ_TEXT_LIFE
+from ledger.core.clock import DEFAULT_PERIODS
 from ledger.core.controls import Controls
 from ledger.core.hiding import disguise
 from ledger.core.ids import fact_id, person_id
@@ -30,11 +30,14 @@ class Retention:
         return place(self.policy.vocabulary, claim.key, claim.value, claim.person, claim.goods)
 
     def consented(self, entry: Entry, claim: Sighting) -> bool:
-        return self.controls.consented(self.id_of(claim), before=entry.at + PROMPT_LIFE)
+        # A shorter period must not undo the consents that were given in time under the usual one.
+        wait = max(self.policy.periods.prompt, DEFAULT_PERIODS.prompt)
+        return self.controls.consented(self.id_of(claim), before=entry.at + wait)
 
     def expiry(self, entry: Entry, claim: Sighting) -> int:
         waiting = claim.topic is not None and not self.consented(entry, claim)
-        return entry.at + (PROMPT_LIFE if waiting else EVIDENCE_LIFE)
+        periods = self.policy.periods
+        return entry.at + (min(periods.prompt, periods.evidence) if waiting else periods.evidence)
 
     def keeps(self, entry: Entry, claim: Sighting) -> bool:
         if self.expiry(entry, claim) <= self.now or self._unwanted(claim):
@@ -60,7 +63,7 @@ class Retention:
         yield from (text.until for text in texts.values())
         for session in sessions:
             for entry in session.entries:
-                yield entry.at + EVIDENCE_LIFE
+                yield entry.at + self.policy.periods.evidence
                 yield from (self.expiry(entry, claim) for claim in entry.claims if claim.topic)
 
     def enforce(self, session: Session, texts: dict[str, Text]) -> None:
@@ -69,9 +72,12 @@ class Retention:
             if (text := texts.get(entry.key)) and not text.screened:
                 _blot_identifiers(entry, text)
                 text.screened = True
+            # Release 0.1.0 stored only the expiry.
+            if text and entry.processed and text.read is None:
+                text.read = text.until - DEFAULT_PERIODS.text
         self._collapse_and_hide(session, texts)
         for entry in session.entries:
-            if entry.key in texts and texts[entry.key].until <= self.now:
+            if entry.key in texts and self._shorten(texts[entry.key]) <= self.now:
                 del texts[entry.key]
             # Lost unread, a message may have said whom its neighbours were for, like a hidden one.
             if entry.key not in texts and not entry.processed:
@@ -81,6 +87,13 @@ class Retention:
             self._thin(run, texts, partial=session.partial)
         for entry in session.entries:
             self._expire_unplaced(entry, has_text=entry.key in texts)
+
+    def _shorten(self, text: Text) -> int:
+        """A shorter period reaches text that is already held. A longer one does not."""
+        text.until = min(text.until, text.arrived + self.policy.periods.unread_text)
+        if text.read:
+            text.until = min(text.until, text.read + self.policy.periods.text)
+        return text.until
 
     def _expire_unplaced(self, entry: Entry, *, has_text: bool) -> None:
         """Only the reading sets the mark, and any vocabulary clears it.
@@ -101,7 +114,7 @@ class Retention:
         for draft, final in reversed(list(drafts(session, texts))):
             draft.collapsed, draft.hidden, draft.claims = True, draft.hidden or final.hidden, []
             text = texts[draft.key]
-            text.until, text.intents, text.drops = min(text.until, self.now + READ_TEXT_LIFE), [], []
+            text.read, text.intents, text.drops = text.read or self.now, [], []
 
     def _thin(self, run: list[Entry], texts: dict[str, Text], *, partial: bool) -> None:
         # A hide can come before its target, and then no model ever sees the hidden words. So nobody can

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from language.spelling import normalize
-from ledger.core.clock import EVIDENCE_LIFE, PROMPT_LIFE, moment
+from ledger.core.clock import moment
 from ledger.core.ids import person_id
 from ledger.core.merge import Belief, Beliefs
 from ledger.core.records import Session, Text
@@ -103,7 +103,7 @@ def _fact(belief: Belief, retention: Retention) -> LedgerFact:
             "sessions": belief.sessions,
             "stated": belief.stated,
             "lastSeenAt": moment(belief.latest.entry.at),
-            "expiresAt": moment(belief.expires),
+            "expiresAt": moment(belief.expires(retention.policy.periods.evidence)),
         }
     )
 
@@ -119,12 +119,13 @@ def _sensitive_fields(belief: Belief, retention: Retention) -> dict[str, object]
 
 def _consented(belief: Belief, retention: Retention) -> Consented:
     at = belief.latest.entry.at
-    times = {"lastSeenAt": moment(at), "expiresAt": moment(at + EVIDENCE_LIFE)}
+    times = {"lastSeenAt": moment(at), "expiresAt": moment(at + retention.policy.periods.evidence)}
     return Consented.model_validate(_sensitive_fields(belief, retention) | times)
 
 
 def _prompt(belief: Belief, retention: Retention, texts: Mapping[str, Text]) -> Prompt:
-    rest = {"expiresAt": moment(belief.latest.entry.at + PROMPT_LIFE), "evidence": _evidence(belief, texts)}
+    expiry = retention.expiry(belief.latest.entry, belief.latest.claim)
+    rest = {"expiresAt": moment(expiry), "evidence": _evidence(belief, texts)}
     return Prompt.model_validate(_sensitive_fields(belief, retention) | rest)
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from ledger.core.clock import COMMAND_LIFE, MINUTE, SECOND, UNREAD_TEXT_LIFE, millis
+from ledger.core.clock import COMMAND_LIFE, DEFAULT_PERIODS, MINUTE, SECOND, millis
 from ledger.store.link import Link
 from ledger.store.script import Call, Script
 
@@ -89,16 +89,21 @@ class Backlog:
         self._timing = timing
 
     async def add(
-        self, sessions: Mapping[str, Collection[str]], now: datetime, *, bulk: bool = False
+        self,
+        sessions: Mapping[str, Collection[str]],
+        now: datetime,
+        *,
+        bulk: bool = False,
+        life: int = DEFAULT_PERIODS.unread_text,
     ) -> None:
-        """Queue shoppers, each with the keys of the sessions that have news."""
+        """Queue shoppers, each with the keys of the sessions that have news, which may wait for `life`."""
         await self._run(
             "enqueue",
             millis(now),
             durable=True,
             shoppers=sessions,
             stamp=token_hex(4),
-            text_until=str(millis(now) + UNREAD_TEXT_LIFE),
+            text_until=str(millis(now) + life),
             quiet=self._timing.quiet * SECOND,
             latest=self._timing.latest * SECOND,
             bulk=bulk,

@@ -80,7 +80,7 @@ class ConversationStore:
         """Whether what a known shopper typed then may be stored, by the ledger's own rules."""
         time = millis(at)
         paused = controls.paused or controls.paused_at(time, at_first=self._policy.opt_in)
-        return not (paused or barred(controls, session_id, time, time))
+        return not (paused or barred(controls, session_id, time, horizon=0))
 
     async def save(
         self, shopper_id: str | None, session_id: str, conversation: Conversation, over: Stored, now: datetime

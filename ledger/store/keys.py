@@ -27,6 +27,7 @@ _QUEUES = (
 
 DEPLOYMENT = "private:deployment"
 RULES = "private:rules"
+PERIODS = "private:periods"
 PURGE = "private:purge"
 
 

@@ -10,7 +10,7 @@ from itertools import count
 from secrets import token_hex
 from typing import Self
 
-from ledger.core.clock import COMMAND_LIFE, DAY, EVIDENCE_LIFE, MINUTE, millis
+from ledger.core.clock import DAY, MINUTE, millis
 from ledger.core.controls import Controls
 from ledger.core.history import History
 from ledger.core.limits import witnesses
@@ -167,13 +167,14 @@ class Snapshot:
                 mark = Mark(segment.body[0].at, session.id or "", session.key)
                 (parked if segment.parked else waiting).add(mark)
         sessions, queries = history.counts()
+        life = history.policy.periods.evidence
         return Head(
             v=2,
             revision=token_hex(8),
             edition=self._head.edition,
             sessions=base.sessions - loaded[0] + sessions,
             queries=base.queries - loaded[1] + queries,
-            until=max([base.until, *(s.entries[-1].at + EVIDENCE_LIFE for s in history.sessions)]),
+            until=max([base.until, *(s.entries[-1].at + life for s in history.sessions)]),
             last_run=history.last_run,
             model=history.model,
             pages=base.pages,
@@ -233,7 +234,8 @@ class Snapshot:
             yield ["SET", self._keys.controls, controls.stored()]
             if not controls.paused:
                 # In a replay, a `resume` of long ago must wait for its pause, which would else never end.
-                until = max(controls.last_stamp + COMMAND_LIFE, head.until + DAY, millis(now) + DAY)
+                life = self.history.policy.periods.command
+                until = max(controls.last_stamp + life, head.until + DAY, millis(now) + DAY)
                 yield ["PEXPIREAT", self._keys.controls, str(until)]
 
 

@@ -6,9 +6,10 @@ Every method raises `RedisError` where Redis fails, and is safe to call again.
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from time import monotonic
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -17,12 +18,13 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from ledger.core.admission import Outcome, admit
-from ledger.core.clock import UNREAD_TEXT_LIFE, millis
+from ledger.core.clock import Periods, millis
 from ledger.core.controls import Controls
 from ledger.core.history import History, Readings
 from ledger.core.policy import DEFAULT_POLICY, Policy
 from ledger.core.records import Arrival, session_key
 from ledger.core.segments import Segment
+from ledger.store import periods
 from ledger.store.backlog import DEFAULT_TIMING, Backlog, Timing
 from ledger.store.conversations import ConversationStore
 from ledger.store.keys import Keys, profile_key
@@ -35,6 +37,7 @@ from schemas.profile import Profile
 
 ATTEMPTS = 20
 SEGMENTS_A_TURN = 8
+PERIODS_SECONDS = 10.0
 PROFILES_A_BATCH = 1_000
 REACH = 80
 """Messages loaded on each side of a new one: enough for type-ahead and, as a rule, for a fixed cut."""
@@ -67,13 +70,30 @@ class Table:
         self.timing = timing
         self.backlog = Backlog(self.link, timing)
         self.conversations = ConversationStore(self.link, policy)
+        self._periods_until = 0.0
+
+    async def current_policy(self) -> Policy:
+        """`policy`, with the deployment's periods once a worker has set them."""
+        if monotonic() >= self._periods_until:
+            self._follow(await periods.read(self.link) or self.policy.periods)
+        return self.policy
+
+    async def keep_periods(self, **changes: int) -> None:
+        """Renew the deployment's periods, with these changed. Where it has none, it gets ours."""
+        self._follow(await periods.keep(self.link, self.policy.periods, **changes))
+
+    def _follow(self, found: Periods) -> None:
+        if found != self.policy.periods:
+            self.policy = replace(self.policy, periods=found)
+        self._periods_until = monotonic() + PERIODS_SECONDS
 
     async def store(self, messages: Sequence[Message], now: datetime, *, bulk: bool = False) -> list[Outcome]:
         """Store a batch unread, and queue its shoppers. Messages need their `at`.
 
         `bulk` work is announced only while live work leaves room.
         """
-        keys, time = await self.link.keys(), millis(now)
+        keys, time, policy = await self.link.keys(), millis(now), await self.current_policy()
+        life = policy.periods.unread_text
         for _ in range(ATTEMPTS):
             seen = await self._controls(keys, {m.shopper_id for m in messages if m.shopper_id})
             controls = {
@@ -84,14 +104,17 @@ class Table:
             hidden: dict[str, list[Arrival]] = {}
             for message in messages:
                 shopper = message.shopper_id or ""
-                outcome, arrival = admit(message, controls.get(shopper, _NO_CONTROLS), self.policy, time)
+                outcome, arrival = admit(message, controls.get(shopper, _NO_CONTROLS), policy, time)
                 outcomes.append(outcome)
                 if arrival:
                     (hidden if outcome == "hidden" else arrivals).setdefault(shopper, []).append(arrival)
-            calls = [_inbox_call(keys, group, seen, arrivals, time) for group in _by_slot(keys, arrivals)]
+            calls = [
+                _inbox_call(keys, group, seen, arrivals, time + life) for group in _by_slot(keys, arrivals)
+            ]
             stored = await self.link.run(_STORE, calls, durable=True) if calls else []
             if arrivals:
-                await self.backlog.add({id: _sessions(new) for id, new in arrivals.items()}, now, bulk=bulk)
+                news = {id: _sessions(new) for id, new in arrivals.items()}
+                await self.backlog.add(news, now, bulk=bulk, life=min(life, policy.periods.evidence))
             if all(stored):
                 for shopper, new in hidden.items():
                     await self._place_hidden(shopper, new, now, bulk=bulk)
@@ -138,7 +161,7 @@ class Table:
         except ValidationError:
             # Records that cannot be read must still be erasable, but not by the replay of an old erase.
             controls = await self.controls(shopper_id)
-            if not isinstance(command, Erase) or controls.after(command, millis(now)) == controls:
+            if not isinstance(command, Erase) or millis(command.at or now) <= controls.erased:
                 raise
             await self.link.call("DEL", *(await self.link.keys()).of(shopper_id).erasable)
             await self._rewrite(shopper_id, now, change)
@@ -218,7 +241,7 @@ class Table:
 
     async def _load(self, shopper_id: str, reach: int | None) -> Snapshot:
         own = (await self.link.keys()).of(shopper_id)
-        return await Snapshot(self.link, own, shopper_id, self.policy).load(reach)
+        return await Snapshot(self.link, own, shopper_id, await self.current_policy()).load(reach)
 
     async def _place_hidden(self, shopper_id: str, new: list[Arrival], now: datetime, *, bulk: bool) -> None:
         """These skip the inbox, so that their words never reach Redis."""
@@ -257,14 +280,18 @@ def _by_slot(keys: Keys, shopper_ids: Iterable[str]) -> list[list[str]]:
 
 
 def _inbox_call(
-    keys: Keys, group: list[str], controls: Mapping[str, str], arrivals: Mapping[str, list[Arrival]], now: int
+    keys: Keys,
+    group: list[str],
+    controls: Mapping[str, str],
+    arrivals: Mapping[str, list[Arrival]],
+    until: int,
 ) -> Call:
     shoppers = [
         {"controls": controls[id], "arrivals": {new.key: new.stored() for new in arrivals[id]}}
         for id in group
     ]
     names = [key for own in map(keys.of, group) for key in (own.controls, own.inbox)]
-    return Call(names, [to_json({"shoppers": shoppers, "text_until": str(now + UNREAD_TEXT_LIFE)})])
+    return Call(names, [to_json({"shoppers": shoppers, "text_until": str(until)})])
 
 
 def _sessions(arrivals: list[Arrival]) -> Collection[str]:

@@ -1,6 +1,7 @@
 """The groups of settings that several commands share. See `options` for how a command takes one."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -34,6 +35,7 @@ __all__ = [
     "ModelSettings",
     "PolicySettings",
     "RedisSettings",
+    "RetentionSettings",
     "Settings",
     "VocabularySettings",
     "options",
@@ -227,6 +229,36 @@ class PolicySettings(VocabularySettings):
         return Policy(
             sensitive=self.sensitive, keep_people=self.keep_people, opt_in=self.opt_in, vocabulary=self.known
         )
+
+
+class RetentionSettings(PolicySettings):
+    """How long things are held. A worker stores these in Redis, and every other process follows that."""
+
+    fact_days: int = Field(365, ge=1, le=3650, description="Keep the evidence for a fact so long.")
+    text_days: int = Field(7, ge=1, le=3650, description="Keep a message's text so long once it is read.")
+    unread_text_days: int = Field(
+        30, ge=1, le=3650, description="Keep a message's text at most so long from its arrival, read or not."
+    )
+    prompt_days: int = Field(30, ge=1, le=3650, description="Let a sensitive topic wait so long for consent.")
+
+    @model_validator(mode="after")
+    def _text_can_last(self) -> Self:
+        if "text_days" in self.model_fields_set and self.text_days > self.unread_text_days:
+            raise ValueError(f"{named('text_days')} may not exceed {named('unread_text_days')}.")
+        return self
+
+    def periods(self) -> dict[str, int]:
+        """Those that were given, as `Periods` names them."""
+        from ledger.core.clock import DAY
+
+        names = {"fact": "evidence", "text": "text", "unread_text": "unread_text", "prompt": "prompt"}
+        given = self.model_dump(exclude_unset=True)
+        return {name: given[f"{flag}_days"] * DAY for flag, name in names.items() if f"{flag}_days" in given}
+
+    def policy(self) -> "Policy":
+        from ledger.core.clock import Periods
+
+        return replace(super().policy(), periods=Periods(**self.periods()))
 
 
 def _split(value: object) -> object:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import click
 
 from ledger.core.admission import skipped
-from ledger.core.clock import EVIDENCE_LIFE, millis
+from ledger.core.clock import DEFAULT_PERIODS, millis
 from schemas.events import Command, Message, Refused, Resume
 from shopper_ledger.feeds.feed import Feed
 from shopper_ledger.feeds.files import BadFile, TextFile, opened
@@ -48,11 +48,12 @@ class _Judged:
 class EventFile:
     """Raises `BadFile` where the file as a whole cannot be used. Refused rows are named on stderr."""
 
-    def __init__(self, file: TextFile, feed: Feed, now: datetime) -> None:
+    def __init__(self, file: TextFile, feed: Feed, now: datetime, life: int) -> None:
         self.file = file
         self.now = now
         self.tally: Counter[Fate] = Counter()
         self._feed = feed
+        self._life = life
         self._last_line = 0
         self._header = find_header(file, feed)
         self._columns = dict.fromkeys(self._header.columns if self._header else ())
@@ -119,7 +120,7 @@ class EventFile:
             return _Judged("commands", event)
         if event.at > self.now + _CLOCK_SKEW:
             return _Judged("refused", reason="at: is in the future (a time with no zone is UTC)")
-        if millis(event.at) + EVIDENCE_LIFE <= millis(self.now):
+        if millis(event.at) + self._life <= millis(self.now):
             return _Judged("expired")
         return _Judged("kept", event)
 
@@ -182,7 +183,10 @@ def _dotted_names(values: Mapping[str, Any]) -> Iterator[str]:
 
 
 @contextmanager
-def event_file(path: Path, feed: Feed, now: datetime | None = None) -> Iterator[EventFile]:
+def event_file(
+    path: Path, feed: Feed, now: datetime | None = None, life: int = DEFAULT_PERIODS.evidence
+) -> Iterator[EventFile]:
+    """Messages older than `life`, in milliseconds, are left out."""
     with opened(path, workbooks=True) as file:
         # The clock is read once a pipe has ended, or its last rows would be in the future.
-        yield EventFile(file, feed, now or datetime.now(UTC))
+        yield EventFile(file, feed, now or datetime.now(UTC), life)

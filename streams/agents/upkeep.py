@@ -20,6 +20,7 @@ async def vet(table: Table, ours: Deployment, *, starting: bool = False) -> bool
     """Raises `UnfitRedis`. A replica that takes over may have other settings, so this is repeated."""
     persistent = all(map(servers.persists, await servers.check(table.link)))
     await deployment.claim(table.link, ours)
+    await table.keep_periods()
     metrics.REDIS_PERSISTENT.set(persistent)
     if starting and not persistent:
         log.warning("redis has no append-only file, so its restart loses ledgers; set appendonly yes")

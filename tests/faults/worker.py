@@ -51,7 +51,7 @@ def main(orders):
     from ledger.store.table import Table
     from shopper_ledger.cli.commands.worker import WorkerSettings, work
     from shopper_ledger.cli.registry import InputSettings
-    from shopper_ledger.cli.settings import KafkaSettings, PolicySettings, RedisSettings
+    from shopper_ledger.cli.settings import KafkaSettings, RedisSettings, RetentionSettings
     from streams.kafka.publisher import Publisher
     from tests.streams.support import suit_the_mock_broker
 
@@ -70,7 +70,7 @@ def main(orders):
     backlog.Timing = partial(backlog.Timing, lease=3, longest_lease=6, retry=0)
     reader = partial(RuleReader, orders)
     asyncio.run(
-        work(KafkaSettings(), RedisSettings(), reader, WorkerSettings(), InputSettings(), PolicySettings())
+        work(KafkaSettings(), RedisSettings(), reader, WorkerSettings(), InputSettings(), RetentionSettings())
     )
 
 

@@ -8,6 +8,7 @@ import pytest
 from redis import Redis
 
 from language.vocabulary import Vocabulary
+from ledger.core.clock import DAY, Periods
 from ledger.core.policy import Policy
 from ledger.store import checkpoints, deployment, keys, notes
 from ledger.store.backlog import Timing
@@ -154,6 +155,23 @@ async def test_erased_words_leave_the_append_only_file_once_the_period_is_over(t
 def is_rewriting(url):
     with Redis.from_url(url) as redis:
         return redis.info("persistence")["aof_rewrite_in_progress"]
+
+
+async def test_workers_periods_reach_every_process_and_a_worker_without_them_changes_none(cluster, table):
+    await table.store([search("u1", "quokka", at=ago(days=100)), search("u2", "wombat")], ago(seconds=0))
+    rules = table.policy.fingerprint
+    for periods in ({"evidence": 90 * DAY}, {"text": DAY}):
+        async with running(cluster, Table(table.redis), None, replace(WINDOW, periods=periods)):
+            pass
+    other = Table(table.redis)
+    assert await other.store([search("u3", "lamp", at=ago(days=91))], ago(seconds=0)) == ["expired"]
+    assert other.policy.periods == Periods(evidence=90 * DAY, text=DAY)
+    # A mistyped period must not start a rewrite of every shopper.
+    assert other.policy.fingerprint == rules
+    for shopper in ("u1", "u2"):
+        await other.reread(shopper, ago(seconds=0))
+    held = await redis_dump(table.redis)
+    assert ("quokka" in held, "wombat" in held) == (False, True)
 
 
 async def test_new_rules_reach_every_stored_shopper_once(table, monkeypatch):

@@ -26,7 +26,7 @@ export function ledger({ entries }, send, isNew) {
 export function leftOut({ prompts, unplaced, messages }, send) {
   const newest = messages.toSorted((a, b) => new Date(b.at) - new Date(a.at)).slice(0, NEWEST_MESSAGES);
   const drops = newest.flatMap((message) => message.drops.map((drop) => dropRow(drop, message)));
-  const shown = newest.length < messages.length ? `The newest ${newest.length}` : "Text is kept for 7 days once read";
+  const shown = newest.length < messages.length ? `The newest ${newest.length}` : "Text expires sooner than facts";
   return [
     group("prompts", "Should I remember this?", "In quarantine", prompts.map((p) => promptRow(p, send))),
     unplaced.length > 0 &&

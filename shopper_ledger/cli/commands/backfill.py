@@ -64,10 +64,9 @@ def command(
         barred_notice(outcomes)
         show(f"Stored {count(outcomes['stored'], 'message')} for the workers to read.")
 
-    if not dry_run:
-        # Checking a year of logs takes minutes, which a wrong --redis should not cost.
-        with_table(redis, policy, lambda table: table.link.ping())
-    with event_file(file, feed.feed()) as source:
+    # First, as checking a year of logs takes minutes, which a wrong --redis should not cost.
+    rules = policy.policy() if dry_run else with_table(redis, policy, lambda table: table.current_policy())
+    with event_file(file, feed.feed(), life=rules.periods.evidence) as source:
         if dry_run:
             return show_dry_run(source)
         notice(source.summary)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from shopper_ledger.cli.settings import FeedSettings, ModelSettings, PolicySettings, options
+from shopper_ledger.cli.settings import FeedSettings, ModelSettings, RetentionSettings, options
 from shopper_ledger.cli.views import barred_notice, explanation_view, profile_view
 from shopper_ledger.feeds.dry_run import dry_run_option, show_dry_run
 from shopper_ledger.feeds.files import FILE
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     help="Take this as the present, for logs that are more than a year old.",
 )
 @dry_run_option
-@options(feed=FeedSettings, model=ModelSettings, policy=PolicySettings)
+@options(feed=FeedSettings, model=ModelSettings, policy=RetentionSettings)
 def command(
     file: Path,
     as_json: bool,
@@ -41,7 +41,7 @@ def command(
     dry_run: bool,
     feed: FeedSettings,
     model: ModelSettings,
-    policy: PolicySettings,
+    policy: RetentionSettings,
 ) -> None:
     """Turn a file of events into ledgers, with no servers.
 
@@ -51,7 +51,8 @@ def command(
 
     if explain and report:
         raise click.UsageError("Give --explain or --report, not both.")
-    with event_file(file, feed.feed(), as_of and as_of.replace(tzinfo=as_of.tzinfo or UTC)) as source:
+    now = as_of and as_of.replace(tzinfo=as_of.tzinfo or UTC)
+    with event_file(file, feed.feed(), now, policy.policy().periods.evidence) as source:
         if dry_run:
             return show_dry_run(source, as_json=as_json)
         notice(source.summary)

@@ -16,8 +16,8 @@ from shopper_ledger.cli.registry import InputSettings
 from shopper_ledger.cli.settings import (
     KafkaSettings,
     ModelSettings,
-    PolicySettings,
     RedisSettings,
+    RetentionSettings,
     Settings,
     options,
 )
@@ -74,7 +74,7 @@ class WorkerSettings(Settings):
     model=ModelSettings,
     worker=WorkerSettings,
     feed=InputSettings,
-    policy=PolicySettings,
+    policy=RetentionSettings,
 )
 def command(
     kafka: KafkaSettings,
@@ -82,7 +82,7 @@ def command(
     model: ModelSettings,
     worker: WorkerSettings,
     feed: InputSettings,
-    policy: PolicySettings,
+    policy: RetentionSettings,
 ) -> None:
     """Turn search messages in Kafka into ledgers in Redis, until stopped.
 
@@ -101,7 +101,7 @@ async def work(
     open_reader: Callable[[], "Reader"],
     settings: WorkerSettings,
     feed: InputSettings,
-    policy: PolicySettings,
+    policy: RetentionSettings,
     check: Callable[["Reader"], Awaitable[None]] | None = None,
 ) -> None:
     """The whole process. `open_reader` is called in a child process, and `check` before any event is read."""
@@ -156,7 +156,7 @@ async def work(
                 given = settings.model_dump(include=set(Options.__dataclass_fields__), exclude_none=True)
                 if isolated.gpu_layers:
                     given.setdefault("batch_size", GPU_BATCH)
-                chosen = Options(**given)
+                chosen = Options(**given, periods=policy.periods())
                 table = Table(client, policy.policy(), Timing(quiet=settings.quiet_seconds))
                 async with running(cluster, table, reader, chosen, decode=decode, health=health):
                     try:
