@@ -2,7 +2,6 @@
 
 import asyncio
 import tempfile
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import quantiles
@@ -41,14 +40,14 @@ QUERIES = (
 )
 
 
-def full_profile(shopper_id: str) -> Profile:
+def full_profile(shopper_id: str, held: dict[str, list[str]] = FACTS) -> Profile:
     now = datetime.now(UTC)
     rest = {"sessions": 2, "stated": True, "lastSeenAt": now, "expiresAt": now + timedelta(days=365)}
     facts = [
         LedgerFact.model_validate(
             {"id": value, "key": key, "value": value, "normalized": normalize(key, value)} | rest
         )
-        for key, values in FACTS.items()
+        for key, values in held.items()
         for value in values
     ]
     people = [
@@ -91,12 +90,8 @@ async def measure(url: str, log: ExposureLog, searches: int) -> None:
 @click.command(help=__doc__)
 @click.option("--searches", type=click.IntRange(100), default=5_000, show_default=True, help="For each row.")
 def main(searches: int) -> None:
-    with (
-        redis_server() as url,
-        tempfile.TemporaryDirectory() as folder,
-        closing(ExposureLog(Path(folder) / "exposures.jsonl")) as log,
-    ):
-        asyncio.run(measure(url, log, searches))
+    with redis_server() as url, tempfile.TemporaryDirectory() as folder:
+        asyncio.run(measure(url, ExposureLog(Path(folder) / "exposures.jsonl"), searches))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """The record of who searched in which arm. It holds no text, no fact and no shopper id."""
 
 import logging
-import sys
-from logging.handlers import WatchedFileHandler
+import os
 from pathlib import Path
 
 from pydantic import AliasChoices, Field
@@ -10,6 +9,8 @@ from pydantic import AliasChoices, Field
 from copilot.memory.rollout import Arm
 from schemas.base import Shape
 from schemas.events import Id, Time
+
+_STDOUT = 1
 
 
 class Exposure(Shape):
@@ -31,17 +32,21 @@ class ExposureLog:
 
     def __init__(self, path: Path | None = None) -> None:
         """Raises `OSError`, so that a bad path shows at the start."""
-        self._handler = (
-            WatchedFileHandler(path, encoding="utf-8") if path else logging.StreamHandler(sys.stdout)
-        )
+        self._path = path
+        self._append(b"")
 
     def __call__(self, exposure: Exposure) -> None:
-        record = logging.makeLogRecord({"msg": exposure.model_dump_json()})
         try:
-            self._handler.handle(record)
-        except OSError:
-            # A full disk is reported on stderr, and must not fail a search. Nor must a failed reopening.
-            self._handler.handleError(record)
+            self._append(f"{exposure.model_dump_json()}\n".encode())
+        except OSError as error:
+            # A full disk must not fail a search.
+            logging.getLogger(__name__).warning("exposure not written: %s", error)
 
-    def close(self) -> None:
-        self._handler.close()
+    def _append(self, line: bytes) -> None:
+        """In one write, so that the lines of several processes do not mix."""
+        if self._path is None:
+            os.write(_STDOUT, line)
+            return
+        # Opening it anew costs less than asking whether it was rotated.
+        with open(self._path, "ab", buffering=0) as file:
+            file.write(line)

@@ -1,6 +1,5 @@
 """What stands behind `POST /v1/hints`: the arm, one quick read of Redis, the plan and its exposure."""
 
-import asyncio
 from collections.abc import Callable
 from datetime import UTC, datetime
 from uuid import uuid4
@@ -11,6 +10,7 @@ from redis.exceptions import RedisError
 from copilot.memory.departments import departments
 from copilot.memory.exposures import Exposure
 from copilot.memory.planner import MAX_CONVERSATION, Hint, Reason, plan
+from copilot.memory.reads import ProfileReads
 from copilot.memory.rollout import Arm, Rollout
 from ledger.core.ids import digest
 from ledger.store.table import Table
@@ -53,9 +53,8 @@ class HintService:
         """Off without a `rollout`. After `timeout` seconds of waiting for Redis, a search goes on plain."""
         self.rollout = rollout or Rollout()
         self.vocabulary = table.policy.vocabulary
-        self._table = table
+        self._reads = ProfileReads(table.link, timeout)
         self._log = log
-        self._timeout = timeout
         if self.rollout.others != "off":
             # Now, so that the first search does not wait for the word lists.
             departments(self.vocabulary)
@@ -75,8 +74,7 @@ class HintService:
         now = datetime.now(UTC)
         failures: list[Reason] = []
         try:
-            async with asyncio.timeout(self._timeout):
-                profile = await self._table.profile(shopper_id)
+            profile = await self._reads.profile(shopper_id)
         except (TimeoutError, RedisError, ValidationError):
             profile, failures = None, ["ledger_unavailable"]
         planned = plan(

@@ -1,19 +1,25 @@
 """Who may ask for what."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import sha256
 from secrets import compare_digest
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import Depends
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
 
 from shopper_ledger.api.problems import Refusal
+from shopper_ledger.api.watch.audit import Caller
 
-_Bearer = Annotated[
-    HTTPAuthorizationCredentials | None,
+Role = Literal["admin", "read"]
+
+_Documented = Annotated[
+    object,
     Depends(HTTPBearer(scheme_name="token", description="The admin or the read token.", auto_error=False)),
 ]
+_LONGEST_ACTOR = 200
 
 
 @dataclass(frozen=True)
@@ -23,23 +29,43 @@ class Access:
     admin_token: str | None = field(default=None, repr=False)
     read_token: str | None = field(default=None, repr=False)
 
-    async def reader(self, bearer: _Bearer) -> None:
-        """For what a search service may know."""
-        if not (self._is_admin(bearer) or _matches(bearer, self.read_token)):
-            raise Refusal(401, "token_needed", "Send a valid token, as Authorization: Bearer TOKEN.")
+    @property
+    def has_admin(self) -> bool:
+        return bool(self.admin_token or not self.read_token)
 
-    async def admin(self, bearer: _Bearer) -> None:
+    async def reader(self, request: Request, _: _Documented = None) -> Role:
+        """For what a search service may know."""
+        if role := self.role(request):
+            return role
+        raise Refusal(401, "token_needed", "Send a valid token, as Authorization: Bearer TOKEN.")
+
+    async def admin(self, request: Request, _: _Documented = None) -> None:
         """For a shopper's own words, and for all that changes a ledger."""
-        await self.reader(bearer)
-        if not self._is_admin(bearer):
+        if await self.reader(request) != "admin":
             raise Refusal(403, "admin_only", "This needs the admin token.")
 
-    def _is_admin(self, bearer: HTTPAuthorizationCredentials | None) -> bool:
-        return not (self.admin_token or self.read_token) or _matches(bearer, self.admin_token)
+    def role(self, request: Request) -> Role | None:
+        if not self._digests:
+            return "admin"
+        # Digests, so that the time taken does not tell the token's length either.
+        sent = _digest(_bearer(request))
+        return next((role for role, digest in self._digests.items() if compare_digest(sent, digest)), None)
+
+    def caller(self, request: Request) -> Caller:
+        role = self.role(request) if self._digests else None
+        actor = request.headers.get("x-actor", "")[:_LONGEST_ACTOR]
+        return Caller(role or "none", request.client.host if request.client else None, actor or None)
+
+    @cached_property
+    def _digests(self) -> dict[Role, bytes]:
+        tokens: dict[Role, str | None] = {"admin": self.admin_token, "read": self.read_token}
+        return {role: _digest(token) for role, token in tokens.items() if token}
 
 
-def _matches(bearer: HTTPAuthorizationCredentials | None, token: str | None) -> bool:
-    if not (bearer and token):
-        return False
-    # Digests, so that the time taken does not tell the token's length either.
-    return compare_digest(sha256(bearer.credentials.encode()).digest(), sha256(token.encode()).digest())
+def _bearer(request: Request) -> str:
+    scheme, token = get_authorization_scheme_param(request.headers.get("authorization"))
+    return token if scheme.lower() == "bearer" else ""
+
+
+def _digest(token: str) -> bytes:
+    return sha256(token.encode()).digest()

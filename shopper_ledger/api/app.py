@@ -15,11 +15,14 @@ from schemas.base import Shape
 from schemas.events import MAX_EVENT_BYTES
 from shopper_ledger.api import search, shoppers
 from shopper_ledger.api.access import Access
-from shopper_ledger.api.access_log import AccessLog
 from shopper_ledger.api.conversations import Conversations
 from shopper_ledger.api.guard import Guard
+from shopper_ledger.api.operations import Operations
 from shopper_ledger.api.outbox import Outbox
 from shopper_ledger.api.problems import answer_failures, documented
+from shopper_ledger.api.settings import IN_FLIGHT
+from shopper_ledger.api.watch.readiness import Readiness
+from shopper_ledger.api.watch.requests import RequestLog
 
 _PAGE = Path(__file__).with_name("page")
 
@@ -40,9 +43,12 @@ def create_app(
     memory: HintService | None = None,
     catalog: Catalog | None = None,
     publish: bool = False,
+    in_flight: int = IN_FLIGHT,
+    readiness: Readiness | None = None,
 ) -> FastAPI:
     """`hosts` are the names, besides loopback's, by which clients reach us."""
     access, memory = access or Access(), memory or HintService(table)
+    readiness = readiness or Readiness(table, outbox, commands=access.has_admin)
     app = FastAPIOffline(
         title="Shopper Ledger",
         summary="What a shop's search remembers about a shopper, and the shopper's control over it.",
@@ -55,18 +61,20 @@ def create_app(
     )
     conversations = Conversations(catalog, memory, table.conversations) if catalog else None
     api = APIRouter(prefix="/v1", responses=documented(401, 403, 422))
-    api.include_router(shoppers.routes(table, outbox, conversations, access, publish=publish))
-    api.include_router(search.routes(memory, conversations, access))
+    operations = Operations(table, outbox, memory, conversations, in_flight)
+    api.include_router(shoppers.routes(operations, access, publish=publish))
+    api.include_router(search.routes(operations, access, copilot=bool(catalog)))
     app.include_router(api, max_body_size=MAX_EVENT_BYTES)
-    app.include_router(_service_routes(table, Features(messages=publish, search=bool(catalog))))
+    app.include_router(_service_routes(readiness, Features(messages=publish, search=bool(catalog))))
     app.mount("/page", StaticFiles(directory=_PAGE), "page")
     answer_failures(app)
+    app.add_middleware(search.HintsShortcut, operations, access)
     app.add_middleware(Guard, hosts)
-    app.add_middleware(AccessLog)
+    app.add_middleware(RequestLog)
     return app
 
 
-def _service_routes(table: Table, offered: Features) -> APIRouter:
+def _service_routes(readiness: Readiness, offered: Features) -> APIRouter:
     router = APIRouter(tags=["Service"])
 
     @router.get("/", include_in_schema=False)
@@ -85,8 +93,8 @@ def _service_routes(table: Table, offered: Features) -> APIRouter:
 
     @router.get("/readyz", responses=documented(503))
     async def ready() -> str:
-        """Redis answers too. Kafka is not asked, since only commands need it."""
-        await table.link.ping()
+        """An erase would work now. While it would not, hints may still be served."""
+        await readiness.check()
         return "ok"
 
     return router

@@ -23,7 +23,7 @@ from ledger.store.conversations import Conversation, ConversationStore, Said, St
 from schemas.base import Shape
 from schemas.events import Id, ShopperId
 from schemas.profile import Profile
-from shopper_ledger.api.access_log import log
+from shopper_ledger.api.watch.requests import log
 
 MOST = 1_000
 """Conversations that a process keeps at hand."""

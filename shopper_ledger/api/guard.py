@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from fnmatch import translate
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from schemas.events import MAX_EVENT_BYTES
@@ -31,6 +31,13 @@ _HEADERS = {
 }
 
 
+def _raw_headers(policy: str) -> list[tuple[bytes, bytes]]:
+    return Headers({**_HEADERS, "Content-Security-Policy": policy}).raw
+
+
+_PAGE_HEADERS, _DOCS_HEADERS = _raw_headers(_PAGE_POLICY), _raw_headers(_DOCS_POLICY)
+
+
 def host_name(authority: str) -> str:
     """`Shop.example:8080` is `shop.example`, and `[::1]:80` is `::1`."""
     named = re.fullmatch(r"(\[.*\]|[^:]*)(:[0-9]+)?", authority)
@@ -42,13 +49,13 @@ class Guard:
 
     def __init__(self, app: ASGIApp, hosts: Sequence[str]) -> None:
         self._app = app
-        self._hosts = [*LOOPBACK_NAMES, *map(host_name, hosts)]
+        self._hosts = re.compile("|".join(map(translate, [*LOOPBACK_NAMES, *map(host_name, hosts)])))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                policy = _DOCS_POLICY if scope["path"] == "/docs" else _PAGE_POLICY
-                MutableHeaders(scope=message).update({**_HEADERS, "Content-Security-Policy": policy})
+                ours = _DOCS_HEADERS if scope["path"] == "/docs" else _PAGE_HEADERS
+                message["headers"] = [*message.get("headers", ()), *ours]
             await send(message)
 
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -58,7 +65,7 @@ class Guard:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         # DNS rebinding makes another site same-origin with us, but leaves its own name in Host.
-        if scope["path"] not in _PROBES and not any(fnmatchcase(host_name(host), own) for own in self._hosts):
+        if scope["path"] not in _PROBES and not self._hosts.match(host_name(host)):
             return Refusal(403, "foreign_host", "This Host is not ours. Name it with --allowed-hosts.")
         # The scheme is left out, since a proxy may have ended TLS.
         other_origin = "origin" in headers and headers["origin"].lower().partition("://")[2] != host

@@ -33,7 +33,12 @@ class Refusal(Exception):
     """Ends a request with a `Problem`."""
 
     def __init__(self, status: int, error: str, detail: str) -> None:
+        self.detail = detail
         self.response = JSONResponse({"error": error, "detail": detail}, status, _HEADERS.get(status))
+
+
+FAILURES = Refusal, RedisError, ValidationError, UnfitRedis, KafkaUnavailable
+"""What a route or a tool may raise that is no bug."""
 
 
 def too_large() -> Refusal:
@@ -46,19 +51,18 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def answer_failures(app: FastAPI) -> None:
-    kinds = Refusal, RequestValidationError, HTTPException, RedisError, ValidationError
-    for kind in (*kinds, UnfitRedis, KafkaUnavailable):
+    for kind in (RequestValidationError, HTTPException, *FAILURES):
         app.add_exception_handler(kind, _answer)
 
 
 async def _answer(_request: Request, error: Exception) -> JSONResponse:
-    response = _refusal(error).response
+    response = refusal_for(error).response
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     return response
 
 
-def _refusal(error: Exception) -> Refusal:
+def refusal_for(error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error

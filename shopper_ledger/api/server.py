@@ -7,8 +7,10 @@ from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 _GRACE_SECONDS = 5
+MAX_HEAD_BYTES = 64 * 1024
 
 
 class _Server(uvicorn.Server):
@@ -16,6 +18,28 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """Signals are the command's, which has more to stop than this server."""
         yield
+
+
+class _Protocol(HttpToolsProtocol):
+    """httptools is far faster than h11, but would hold a head of any size in memory."""
+
+    _head: int | None = None
+    """The bytes that have come since a head began, until it ends."""
+
+    def on_message_begin(self) -> None:
+        self._head = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head = None
+        super().on_headers_complete()
+
+    def data_received(self, data: bytes) -> None:
+        if self._head is not None:
+            self._head += len(data)
+        super().data_received(data)
+        if (self._head or 0) > MAX_HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response("The request's headers are too large.")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -44,7 +68,10 @@ async def serve(app: ASGIApp, listener: socket.socket) -> None:
         access_log=False,
         log_config=None,
         lifespan="off",
+        http=_Protocol,
         ws="none",
+        # A caller could otherwise choose the address in its audit line.
+        proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )

@@ -1,15 +1,21 @@
-"""Where the server listens, and whom it lets in."""
+"""Where the server listens, whom it lets in, and what it serves."""
 
 import re
 from ipaddress import ip_address
-from typing import Annotated, Self
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
+from copilot.memory.rollout import Rollout
+from extractors.cores import default_threads
 from shopper_ledger.cli.options import Settings, named
 
 SHORTEST_TOKEN = 16
+IN_FLIGHT = 512
+# Each takes about 130 MB.
+_MOST_PROCESSES = 4
 
 
 class ServerSettings(Settings):
@@ -66,6 +72,55 @@ class ServerSettings(Settings):
     def tokens(self) -> list[str | None]:
         """The admin's, then the reader's."""
         return [token.get_secret_value() if token else None for token in (self.admin_token, self.read_token)]
+
+
+class HintSettings(Settings):
+    """Whose searches get hints."""
+
+    memory: str = Field(
+        "off", title="MODE", description="Whose searches get hints: off, shadow, on, or a share such as 10%."
+    )
+    exposures: Path | None = Field(
+        None, title="FILE", description="Append the log for `experiment` here, in place of standard output."
+    )
+    hints_timeout: float = Field(
+        0.1, gt=0, le=60, title="SECONDS", description="Wait so long for Redis, then search without memory."
+    )
+
+    @field_validator("memory")
+    @classmethod
+    def _is_rollout(cls, memory: str) -> str:
+        Rollout.parse(memory)
+        return memory
+
+
+class ServeSettings(HintSettings):
+    """What is served besides ledgers and commands, and by how many."""
+
+    catalog: FilePath | None = Field(
+        None, title="FILE", description="Products as JSON Lines, for the copilot at /v1/search."
+    )
+    publish: bool = Field(
+        False, description="Put searches from /v1/messages and the page on search.messages."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="`info` logs each request. No level logs a shopper's id or words."
+    )
+    processes: int | None = Field(
+        None, ge=1, le=64, description="By default one a core, up to 4; with --catalog, one."
+    )
+    max_requests: int = Field(
+        IN_FLIGHT,
+        ge=1,
+        description="Requests of one kind in progress in a process, beyond which it answers 503.",
+    )
+    metrics_port: int | None = Field(None, ge=1, le=65535, description="Serve /metrics on this port.")
+    metrics_host: str = Field("127.0.0.1", title="ADDRESS", description="The address to serve it on.")
+
+    @property
+    def process_count(self) -> int:
+        """A paused shopper's conversation lives in one process, and nothing could route to it."""
+        return self.processes or (1 if self.catalog else min(default_threads(), _MOST_PROCESSES))
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,4 +1,4 @@
-"""Every metric of the worker. No label ever holds an id or a shopper's words."""
+"""Every metric of the worker and of the API. No label ever holds an id or a shopper's words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from schemas.verified import Rule
 
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
+API_REGISTRY = CollectorRegistry()
+"""Apart, as a worker's gauges at 0 would raise its alerts."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ def _declare(
 ) -> _Metric:
     name = f"shopper_ledger_{name}"
     DEFINITIONS.append(Definition(name, _KINDS[kind], help, labels, tuple(values)))
-    metric = kind(name, help, labels, registry=REGISTRY, **options)
+    options.setdefault("registry", REGISTRY)
+    metric = kind(name, help, labels, **options)
     # A series that starts at zero lets rate() see its first event, and lets an alert see that there is none.
     for value in values:
         metric.labels(value)
@@ -212,6 +215,56 @@ REBALANCES = _declare(
     "Partition assignments that this worker received.",
     "agent",
     values=("window", "read"),
+)
+
+API_REQUESTS = _declare(
+    Counter,
+    "api_requests_total",
+    "Requests that the API answered. The route is `none` for an unknown path, or one refused before routing.",
+    "route",
+    "status",
+    registry=API_REGISTRY,
+)
+API_LATENCY = _declare(
+    Histogram,
+    "api_request_seconds",
+    "From taking a request up to the start of its answer. A wait in the socket is not seen.",
+    "route",
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10),
+    registry=API_REGISTRY,
+)
+API_SHED = _declare(
+    Counter,
+    "api_shed_total",
+    "Requests refused with 503 `overloaded`.",
+    "lane",
+    values=("hints", "search", "reads", "commands", "messages"),
+    registry=API_REGISTRY,
+)
+API_READY = _declare(
+    Gauge,
+    "api_ready",
+    "1 while this service, redis or kafka, would take a shopper's command from the API.",
+    "service",
+    multiprocess_mode="min",
+    registry=API_REGISTRY,
+)
+HINTS_ASKED = _declare(
+    Counter,
+    "hints_asked_total",
+    "Searches that asked for hints, over HTTP or MCP, by the shopper's arm.",
+    "arm",
+    registry=API_REGISTRY,
+)
+HINTS_GIVEN = _declare(
+    Counter, "hints_given_total", "Hints given. One search can get several.", "key", registry=API_REGISTRY
+)
+HINTS_WITHHELD = _declare(
+    Counter,
+    "hints_withheld_total",
+    "Searches whose answer has this reason in `withheld`.",
+    "reason",
+    registry=API_REGISTRY,
 )
 
 

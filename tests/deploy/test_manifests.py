@@ -13,9 +13,8 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from shopper_ledger.api.settings import ServerSettings
+from shopper_ledger.api.settings import ServerSettings, ServeSettings
 from shopper_ledger.cli import main
-from shopper_ledger.cli.commands.serve import ServeSettings
 from shopper_ledger.cli.commands.worker import WorkerSettings
 from shopper_ledger.cli.options import PREFIX
 from shopper_ledger.cli.settings import (

@@ -1,6 +1,5 @@
 import asyncio
 import json
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -84,20 +83,29 @@ async def test_stalled_redis_gives_plain_search_and_its_late_reply_reaches_nobod
 
 async def test_exposure_file_holds_no_text_fact_or_shopper_id_and_survives_rotation(owner, tmp_path):
     path = tmp_path / "exposures.jsonl"
-    with closing(ExposureLog(path)) as log:
-        service = HintService(owner, Rollout.parse("on"), log, timeout=PATIENT)
-        for name in ("first", "second"):
-            await service.hints(HintsRequest(shopper_id="u42", query="phone case", query_id=name))
-            line = path.rename(tmp_path / name).read_text()
-            assert json.loads(line).keys() == {"queryId", "shopper", "arm", "hasHint", "share", "at"}
-            assert json.loads(line)["queryId"] == name
-            assert not any(word in line for word in ("u42", "phone"))
+    service = HintService(owner, Rollout.parse("on"), ExposureLog(path), timeout=PATIENT)
+    for name in ("first", "second"):
+        await service.hints(HintsRequest(shopper_id="u42", query="phone case", query_id=name))
+        line = path.rename(tmp_path / name).read_text()
+        assert json.loads(line).keys() == {"queryId", "shopper", "arm", "hasHint", "share", "at"}
+        assert json.loads(line)["queryId"] == name
+        assert not any(word in line for word in ("u42", "phone"))
 
 
-async def test_search_goes_on_when_its_exposure_cannot_be_written(owner, tmp_path, capsys):
+async def test_search_goes_on_when_its_exposure_cannot_be_written(owner, tmp_path, caplog):
     (folder := tmp_path / "logs").mkdir()
-    with closing(ExposureLog(folder / "exposures.jsonl")) as log:
-        folder.rename(tmp_path / "gone")
-        service = HintService(owner, Rollout.parse("on"), log, timeout=PATIENT)
-        assert (await service.hints(HintsRequest(shopper_id="u42", query="phone case"))).hints
-    assert "FileNotFoundError" in capsys.readouterr().err
+    service = HintService(
+        owner, Rollout.parse("on"), ExposureLog(folder / "exposures.jsonl"), timeout=PATIENT
+    )
+    folder.rename(tmp_path / "gone")
+    assert (await service.hints(HintsRequest(shopper_id="u42", query="phone case"))).hints
+    assert "exposure not written" in caplog.text
+
+
+async def test_searches_that_come_together_share_one_read_and_each_gets_its_own_profile(owner):
+    service = HintService(owner, Rollout.parse("on"), timeout=PATIENT)
+    await owner.redis.config_resetstat()
+    requests = [HintsRequest(shopper_id=f"u{n}", query="phone case") for n in (41, 42, 43, 42)]
+    answers = await asyncio.gather(*map(service.hints, requests))
+    assert [len(answer.hints) for answer in answers] == [0, 1, 0, 1]
+    assert (await owner.redis.info("commandstats"))["cmdstat_mget"]["calls"] == 1

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,6 +10,10 @@ from click.testing import CliRunner
 
 from shopper_ledger.api.server import listen
 from shopper_ledger.cli import main
+from shopper_ledger.embedded import free_port
+from tests.deploy.support import run
+from tests.faults.rig import Process
+from tests.streams.support import until
 
 TOKEN = "admin-token-0123456789"
 
@@ -53,6 +58,36 @@ def test_serve_logs_no_id_text_or_token_and_stops_on_sigterm(redis_url, cluster,
     )
     assert "secret" not in log + exposures.read_text()
     assert TOKEN not in log
+
+
+async def test_processes_have_one_set_of_metrics_and_end_together(redis_url, cluster, tmp_path):
+    settings = {"redis": redis_url, "kafka": cluster.brokers, "topic_prefix": cluster.topic_prefix}
+    settings |= {"port": free_port(), "processes": 2, "memory": "on", "log_level": "warning"}
+    server = Process(["shopper_ledger", "serve"], settings, tmp_path / "log")
+    try:
+        await until(lambda: server.metric("api_ready", service="kafka"))
+        children = [int(pid) for pid in run("pgrep", "-P", str(server.popen.pid), "-f", "spawn_main").split()]
+        url, headers = f"http://127.0.0.1:{settings['port']}", {"Connection": "close"}
+        async with httpx.AsyncClient(base_url=url, headers=headers, timeout=60, trust_env=False) as api:
+            # While one is stopped, the other must answer.
+            for child in children:
+                os.kill(child, signal.SIGSTOP)
+                try:
+                    await api.post("/v1/hints", json={"shopperId": "u1", "query": "phone case"})
+                finally:
+                    os.kill(child, signal.SIGCONT)
+            await api.get("/v1/shoppers/u1/export")
+        assert server.metric("hints_asked_total") == server.metric("api_requests_total", route="hints") == 2
+        assert "redis_up" not in server.get("/metrics")[1]
+        os.kill(children[0], signal.SIGKILL)
+        assert server.popen.wait(60) == 1
+    finally:
+        server.kill()
+    with pytest.raises(ProcessLookupError):
+        os.kill(children[1], 0)
+    log = server.log.read_text()
+    assert [log.count(part) for part in ('"hasHint"', '"action": "export"', '"request"')] == [2, 1, 0]
+    assert "processes ended" in log
 
 
 @pytest.mark.parametrize(

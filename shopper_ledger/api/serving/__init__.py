@@ -1,0 +1,1 @@
+"""What `serve` runs: its processes, and their metrics as one."""

@@ -1,0 +1,1 @@
+"""The API as on-call sees it: request and audit lines, metrics, readiness and overload."""
