@@ -49,5 +49,7 @@ class Reply(Shape):
     understood: Understood
     remembered: list[Remembered]
     """Only the facts that changed the order."""
+    unmatched: list[Remembered] = []
+    """Facts that bear on this search, and that none of the products found names."""
     withheld: list[str]
     """The planner's reasons for leaving memory out."""

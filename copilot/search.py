@@ -124,6 +124,7 @@ class Copilot:
             results=results,
             understood=understood,
             remembered=used,
+            unmatched=recall.unmatched(ranking, facts, catalog) if results else [],
             withheld=withheld,
         )
 

@@ -81,6 +81,14 @@ def compact():
     reader.close()
 
 
+@pytest.fixture(scope="session")
+def browser():
+    from tests.browser import chromium
+
+    with chromium() as address:
+        yield address
+
+
 @pytest.fixture
 def closed_port():
     """Held by us and not listening, so a connection is refused and reaches nobody else."""

@@ -34,6 +34,12 @@ def first(
     return places, list(suited)
 
 
+def unmatched(ranking: Ranking, facts: Sequence[Remembered], catalog: Catalog) -> list[Remembered]:
+    """The facts that no product of the ranking suits. That an avoided brand is absent is no news."""
+    wanted = (fact for fact in facts if fact.key != "brandAvoided")
+    return [fact for fact in wanted if not any(suits(fact, row, catalog) for row in ranking.rows.tolist())]
+
+
 def _reordered(ranking: Ranking, suited: dict[Remembered, set[int]], catalog: Catalog) -> list[int]:
     """The places of the ranking in their new order.
 

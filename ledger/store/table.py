@@ -209,8 +209,12 @@ class Table:
         stored = await self.link.call("GET", (await self.link.keys()).of(shopper_id).controls)
         return Controls.model_validate_json(stored) if stored else _NO_CONTROLS
 
-    async def explain(self, shopper_id: str, now: datetime) -> Explanation:
-        return (await self._load(shopper_id, None)).history.explain(now)
+    async def explain(self, shopper_id: str, now: datetime, *, after: Command | None = None) -> Explanation:
+        """With `after`, as it would be after that stamped command, which is not carried out."""
+        history = (await self._load(shopper_id, None)).history
+        if after:
+            history.apply(after, now)
+        return history.explain(now)
 
     async def export(self, shopper_id: str, now: datetime) -> Export:
         history = (await self._load(shopper_id, None)).history

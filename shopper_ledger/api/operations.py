@@ -58,6 +58,11 @@ class Operations:
         with self._reads.taking(), audited(action, shopper_id, caller):
             return await self._table.explain(shopper_id, datetime.now(UTC))
 
+    async def preview(self, command: Command, caller: Caller) -> Explanation:
+        shopper_id, now = _whose(command), datetime.now(UTC)
+        with self._reads.taking(), audited("explanation", shopper_id, caller):
+            return await self._table.explain(shopper_id, now, after=command.model_copy(update={"at": now}))
+
     async def export(self, shopper_id: str, caller: Caller) -> Export:
         with self._reads.taking(), audited("export", shopper_id, caller):
             return await self._table.export(shopper_id, datetime.now(UTC))
@@ -65,11 +70,10 @@ class Operations:
     async def command(self, command: Command, caller: Caller) -> Command:
         """Returns it as stamped, once it is kept in Kafka and has taken effect."""
         assert self._outbox
-        if command.shopper_id is None:
-            raise Refusal(422, "invalid", "shopperId: Field required")
-        with self._commands.taking(), audited(command.type, command.shopper_id, caller):
+        shopper_id = _whose(command)
+        with self._commands.taking(), audited(command.type, shopper_id, caller):
             if self._conversations and isinstance(command, Erase | Hide):
-                self._conversations.end_all(command.shopper_id)
+                self._conversations.end_all(shopper_id)
             return await self._outbox.submit(command, self._table)
 
     async def message(self, message: Message) -> None:
@@ -77,3 +81,9 @@ class Operations:
         with self._messages.taking():
             async with self._outbox.publisher() as publisher:
                 await publisher.publish([message])
+
+
+def _whose(command: Command) -> str:
+    if command.shopper_id is None:
+        raise Refusal(422, "invalid", "shopperId: Field required")
+    return command.shopper_id

@@ -1,11 +1,9 @@
 // Draws an explanation. `send` takes a command without its shopper id.
 import { aside, count, el, typed } from "./dom.js";
+import { label, stateName, whyDropped } from "./words.js";
 
 const NEWEST_EVIDENCE = 2;
 const NEWEST_MESSAGES = 100;
-const LABELS = { household: "age", brandLiked: "likes", brandAvoided: "avoids", sensitive: "topic" };
-
-export const label = (key) => LABELS[key] ?? key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 
 // `isNew` says which entries have just appeared.
 export function ledger({ entries }, send, isNew) {
@@ -16,10 +14,10 @@ export function ledger({ entries }, send, isNew) {
   const theirs = entries.filter((entry) => entry.person && entry.status !== "consented");
   const consented = entries.filter((entry) => entry.status === "consented");
   return [
-    group("facts", "Facts", "Stated once, or implied in two conversations", own("fact", "brand")),
-    group("candidates", "Candidates", "Implied once. No effect on search", own("candidate")),
-    group("people", "People", "Their facts are never the shopper's", [...people, ...theirs].sort(byPerson).map(row)),
-    consented.length > 0 && group("consented", "With consent", "Sensitive, and accepted", consented.map(row)),
+    group("facts", "About you", "You said it, or searched for it twice", own("fact", "brand")),
+    group("candidates", "Not sure yet", "Searched for once. Search does not use it", own("candidate")),
+    group("people", "People you shop for", "Kept apart from you", [...people, ...theirs].sort(byPerson).map(row)),
+    consented.length > 0 && group("consented", "Personal", "You agreed to this", consented.map(row)),
   ];
 }
 
@@ -28,10 +26,10 @@ export function leftOut({ prompts, unplaced, messages }, send) {
   const drops = newest.flatMap((message) => message.drops.map((drop) => dropRow(drop, message)));
   const shown = newest.length < messages.length ? `The newest ${newest.length}` : "Text expires sooner than facts";
   return [
-    group("prompts", "Should I remember this?", "In quarantine", prompts.map((p) => promptRow(p, send))),
+    group("prompts", "Should I remember this?", "Not used unless you accept", prompts.map((p) => promptRow(p, send))),
     unplaced.length > 0 &&
-      group("unplaced", "Unplaced", "Not known to be harmless, so kept private", unplaced.map((e) => entryRow(e, send))),
-    group("drops", "Dropped by the verifier", "The model said so; the words do not", drops),
+      group("unplaced", "Kept private", "It could be personal", unplaced.map((e) => entryRow(e, send))),
+    group("drops", "Not taken as fact", "Your words did not quite say it", drops),
     group("messages", "Messages", shown, newest.map((message) => messageRow(message, send))),
   ];
 }
@@ -52,13 +50,16 @@ function group(id, title, note, rows) {
   return el(
     "article",
     { id, className: "card" },
-    el("header", {}, el("h3", {}, title), aside(note)),
+    el("header", {}, el("h3", { tabIndex: -1 }, title), aside(note)),
     rows.length ? el("ul", {}, rows) : el("p", { className: "empty" }, "None."),
   );
 }
 
-function row(className, content, ...buttons) {
-  return el("li", { className }, el("div", { className: "content" }, content), buttons);
+// `key` tells the same row after a redraw, so that it can have the focus back.
+function row(key, className, content, ...buttons) {
+  const item = el("li", { className, tabIndex: -1 }, el("div", { className: "content" }, content), buttons);
+  item.dataset.key = key;
+  return item;
 }
 
 function action(text, about, onclick, className = "quiet") {
@@ -78,9 +79,10 @@ function claim(key, value, ...tags) {
 function entryRow(entry, send, isNew) {
   const { id, status, key, value, person } = entry;
   const nested = person && status !== "consented" && status !== "unplaced";
-  const tag = nested ? status === "candidate" && "candidate" : key !== "person" && person;
+  const tag = nested ? status === "candidate" && "not sure yet" : key !== "person" && person;
   const name = status === "person" ? "" : nested ? typed(`${person} · ${label(key)}`) : label(key);
   return row(
+    id,
     `${status} ${nested ? "nested" : ""} ${isNew ? "new" : ""}`,
     [claim(name, value, tag), evidence(entry)],
     action("Forget", value, () => send({ type: "forget", factId: id })),
@@ -90,6 +92,7 @@ function entryRow(entry, send, isNew) {
 function promptRow(prompt, send) {
   const answer = (accept) => () => send({ type: "consent", promptId: prompt.id, accept });
   return row(
+    prompt.id,
     "prompt",
     [claim(prompt.topic, prompt.value, prompt.person), evidence(prompt)],
     action("Accept", prompt.value, answer(true), ""),
@@ -98,17 +101,18 @@ function promptRow(prompt, send) {
 }
 
 function dropRow(drop, message) {
-  return row("drop", [
-    claim(label(drop.key), drop.value, `rule: ${drop.rule}`, drop.weakened && "weakened"),
+  return row(message.messageId, "drop", [
+    claim(label(drop.key), drop.value, drop.weakened && "only a guess"),
     el("p", { className: "evidence" }, el("q", {}, typed(message.text))),
-    el("p", { className: "reason" }, typed(drop.reason)),
+    el("p", { className: "reason" }, whyDropped(drop.rule)),
   ]);
 }
 
 function messageRow({ sessionId, messageId, at, state, text }, send) {
   const words = text === null ? aside(state === "hidden" ? "hidden" : "text expired") : typed(text);
-  const note = state === "unread" || state === "parked" ? `${ago(at)}, ${state}` : ago(at);
+  const note = state === "unread" || state === "parked" ? `${ago(at)}, ${stateName(state)}` : ago(at);
   return row(
+    `${sessionId} ${messageId}`,
     "message",
     el("p", {}, words, " ", aside(note)),
     state !== "hidden" && action("Hide", text ?? note, () => send({ type: "hide", sessionId, messageId })),

@@ -1,23 +1,30 @@
 // Keeps the page in step with one shopper, who is named in the URL's fragment and so in no log.
 import { about, call, useToken } from "./api.js";
-import { aside, byId, el, fill, typed } from "./dom.js";
+import { Conversation } from "./conversation.js";
+import { aside, byId, el, fill } from "./dom.js";
+import { keepingFocus } from "./focus.js";
 import { ledger, leftOut, summary } from "./ledger.js";
-import { results } from "./results.js";
+import { losses, warning, without } from "./losses.js";
 
 const BUSY_POLL_MS = 300;
 const IDLE_POLL_MS = 2500;
+const RESTARTED = "A new conversation has started.";
 
 let features, shopperId, explanation, conversation, timer;
+// The sightings of what was forgotten here. Their messages are still held, and are shown without them.
+let forgotten = [];
 let refreshes = 0;
 let readFailed = false;
-
-// crypto.randomUUID is missing from a page that comes over plain HTTP.
-const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
+let commanding = false;
 
 function report(error) {
   byId("problem").hidden = !error;
   byId("problem").textContent = error?.message ?? "";
   if (error?.status === 401 || error?.status === 403) byId("login").hidden = false;
+}
+
+function announce(...sentences) {
+  byId("news").textContent = sentences.filter(Boolean).join(" ");
 }
 
 function on(id, type, handler) {
@@ -29,6 +36,7 @@ function on(id, type, handler) {
 
 async function attempt(work) {
   report(null);
+  announce();
   try {
     await work();
   } catch (error) {
@@ -38,7 +46,7 @@ async function attempt(work) {
 
 async function refresh() {
   clearTimeout(timer);
-  if (!shopperId) return draw(null, "Open a shopper to see their ledger.");
+  if (!shopperId) return;
   const mine = ++refreshes;
   const answer = await about(shopperId, "explanation").catch((error) => error);
   // An older answer must not bring back what a command has just removed.
@@ -46,66 +54,103 @@ async function refresh() {
   const failed = answer instanceof Error;
   if (failed || readFailed) report(failed && answer);
   readFailed = failed;
-  draw(failed ? null : answer, "Unknown: the ledger cannot be read.");
-  const busy = !failed && conversation.turns.some((turn) => ["sent", "being read"].includes(stateOf(turn)));
-  timer = setTimeout(refresh, busy ? BUSY_POLL_MS : IDLE_POLL_MS);
+  draw(failed ? null : answer, "Unknown: what is remembered cannot be read just now.");
+  timer = setTimeout(refresh, !failed && conversation.isBeingRead(answer) ? BUSY_POLL_MS : IDLE_POLL_MS);
 }
 
 function draw(next, absence) {
-  // Redrawing would take the focus and the selection away.
+  // Redrawing would take the selection away.
   if (next && JSON.stringify(next) === JSON.stringify(explanation)) return;
   const before = explanation;
   const isNew = ({ id, status }) => before && !before.entries.some((e) => e.id === id && e.status === status);
   explanation = next;
-  for (const id of ["pause", "export", "erase"]) byId(id).disabled = !next;
+  if (before && next) follow(losses(before, next));
+  const shown = next && without(next, forgotten);
+  const send = (command) => attempt(() => submit(command));
+  keepingFocus(() => {
+    for (const id of ["pause", "export", "erase"]) byId(id).disabled = !next;
+    fill("ledger", next ? ledger(shown, send, isNew) : aside(absence));
+    fill("left-out", next && leftOut(shown, send));
+  });
   byId("paused").hidden = !next?.paused;
   byId("pause").textContent = next?.paused ? "Resume" : "Pause";
   byId("summary").textContent = next ? summary(next) : "";
-  const send = (command) => attempt(() => submit(command));
-  fill("ledger", next ? ledger(next, send, isNew) : aside(absence));
-  fill("left-out", next && leftOut(next, send));
-  drawConversation();
+  conversation.draw(explanation);
 }
 
-function stateOf(turn) {
-  const held = explanation?.messages.find((message) => message.messageId === turn.messageId);
-  if (held) return held.state === "unread" ? "being read" : held.state;
-  return turn.stored ? "sent" : "not stored";
-}
-
-function drawConversation() {
-  const turns = conversation.turns.filter((turn) => stateOf(turn) !== "hidden");
-  const bubbles = turns.map((turn) => [
-    el("li", { className: "mine" }, typed(turn.text), aside(stateOf(turn))),
-    turn.reply && el("li", {}, typed(turn.reply.message)),
-  ]);
-  fill("conversation", bubbles);
-  byId("conversation").scrollTop = byId("conversation").scrollHeight;
-  const reply = turns.at(-1)?.reply;
-  fill("results", reply && results(reply));
+// A command may have come from anywhere, and the conversation must not go on showing what it removed.
+function follow({ entries, messages }) {
+  const declined = entries.some(({ topic }) => topic);
+  if (conversation.turns.length && (messages.length || declined)) {
+    startConversation();
+    announce("Something that you typed was removed.", RESTARTED);
+  }
+  conversation.dropRepliesThatName(entries);
 }
 
 function startConversation() {
-  conversation = { sessionId: newId(), turns: [] };
-  drawConversation();
+  conversation = new Conversation(shopperId, () => conversation.draw(explanation));
+  conversation.draw(explanation);
 }
 
+// One at a time: until the page is redrawn, its buttons speak of what may be gone.
 async function submit(command) {
-  await call("commands", { ...command, shopperId });
-  if (command.type === "erase") startConversation();
+  if (commanding) return;
+  commanding = true;
+  try {
+    await carryOut({ ...command, shopperId });
+  } finally {
+    commanding = false;
+  }
+}
+
+async function carryOut(command) {
+  const { type, accept } = command;
+  const isOpen = conversation.turns.length > 0;
+  const stillHere = () => command.shopperId === shopperId;
+  const lost = ["hide", "forget"].includes(type) && (await preview(command));
+  if (!stillHere()) return;
+  const alsoLost = lost && lost.entries.filter(({ id }) => id !== command.factId);
+  const deletesWords = type === "hide" || type === "erase" || accept === false;
+  const ends = deletesWords || (type === "forget" && conversation.shows(lost.entries));
+  const question = {
+    hide: () => warning(lost, isOpen) || "Hide this message?",
+    forget: () => alsoLost.length > 0 && warning({ ...lost, entries: alsoLost }, ends),
+    erase: () => `Erase everything held on ${shopperId}?`,
+    consent: () => !accept && isOpen && "Declining also ends your conversation, and starts a new one.",
+  }[type]?.();
+  if (question && !confirm(question)) return;
+  await call("commands", command);
+  if (!stillHere()) return;
+  if (type === "forget") forgotten.push(...lost.entries.flatMap(({ evidence }) => evidence));
+  if (type === "erase") byId("query").value = "";
+  if (ends) startConversation();
   await refresh();
+  const done = {
+    hide: "Hidden.",
+    erase: "Erased.",
+    forget: "Forgotten. The message that you typed it in is held until it expires, unless you hide it.",
+  };
+  if (stillHere()) announce(done[type], ends && isOpen && RESTARTED);
+}
+
+// What a command would remove. The ledger is read anew, so that no other change is put down to it.
+async function preview(command) {
+  const both = [about(command.shopperId, "explanation"), call("commands/preview", command)];
+  return losses(...(await Promise.all(both)));
 }
 
 async function search(text) {
-  const { sessionId, turns } = conversation;
-  const ids = { shopperId, sessionId };
-  const turn = { text, messageId: newId(), stored: features.messages && !explanation?.paused };
-  if (features.messages) await call("messages", { ...ids, messageId: turn.messageId, text });
-  turns.push(turn);
-  drawConversation();
+  const asked = conversation;
+  const saying = asked.say(text, features, explanation?.paused);
   refresh();
-  if (features.search) turn.reply = await call("search", { ...ids, query: text });
-  drawConversation();
+  try {
+    await saying;
+  } catch (error) {
+    const box = byId("query");
+    if (error.unanswered && asked === conversation) box.value = [text, box.value].filter(Boolean).join(" ");
+    throw error;
+  }
 }
 
 async function download() {
@@ -115,28 +160,48 @@ async function download() {
   URL.revokeObjectURL(href);
 }
 
-async function open() {
-  shopperId = new URLSearchParams(location.hash.slice(1)).get("shopper")?.trim();
-  byId("shopper").value = shopperId ?? "";
-  // The last shopper's buttons must not act on this one.
+// The last shopper's words must not be seen, nor their buttons act, under another id.
+function turnTo(id, absence) {
+  shopperId = id;
+  forgotten = [];
   refreshes++;
+  byId("query").value = "";
+  byId("search").hidden = true;
   startConversation();
-  draw(null, "Reading…");
+  draw(null, absence);
+}
+
+async function open() {
+  const id = new URLSearchParams(location.hash.slice(1)).get("shopper")?.trim();
+  byId("shopper").value = id ?? "";
+  turnTo(id, id ? "Reading…" : "Open a shopper to see what is remembered.");
   features ??= await call("features");
   byId("search").hidden = !shopperId || !(features.messages || features.search);
   await refresh();
 }
 
-on("who", "submit", () => (location.hash = new URLSearchParams({ shopper: byId("shopper").value })));
+// The second click of a double click lands on whatever has moved under the pointer.
+addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
+
+on("shopper", "input", () => {
+  if (byId("shopper").value.trim() !== shopperId) turnTo(null, "Press Open to see what is remembered.");
+});
+on("who", "submit", () => {
+  const hash = `#${new URLSearchParams({ shopper: byId("shopper").value })}`;
+  if (hash !== location.hash) history.pushState(null, "", hash);
+  return open();
+});
 on("login", "submit", () => {
   useToken(byId("token").value);
   byId("token").value = "";
   byId("login").hidden = true;
+  byId("ledger-title").focus();
   return refresh();
 });
 on("ask", "submit", () => {
   const text = byId("query").value;
   byId("query").value = "";
+  byId("query").focus();
   return search(text);
 });
 on("suggestions", "click", ({ target }) => target.matches("button") && search(target.textContent));
@@ -146,6 +211,6 @@ on("new-conversation", "click", () => {
 });
 on("pause", "click", () => submit({ type: explanation.paused ? "resume" : "pause" }));
 on("export", "click", download);
-on("erase", "click", () => confirm(`Erase everything held on ${shopperId}?`) && submit({ type: "erase" }));
+on("erase", "click", () => submit({ type: "erase" }));
 addEventListener("hashchange", () => attempt(open));
 attempt(open);

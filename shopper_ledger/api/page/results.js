@@ -1,29 +1,18 @@
 // Draws the copilot's reply, and what memory did to its order.
 import { aside, el, typed } from "./dom.js";
-import { label } from "./ledger.js";
+import { phrase, whyWithheld } from "./words.js";
 
-const WITHHELD = {
-  off: "it is switched off",
-  shadow: "it runs in shadow mode",
-  control: "this shopper is in the control arm",
-  ledger_unavailable: "the ledger could not be read",
-  no_profile: "there is no ledger yet",
-  language: "it has no rules for this language",
-  someone_else: "this is for someone else",
-  no_slot: "no kind of fact suits this product",
-  conversation_wins: "what you just typed comes first",
-  no_fact: "the ledger has no fact for this",
-  ambiguous: "several facts could be meant",
-};
-
-export function results({ results: products, remembered, withheld }) {
-  const facts = remembered.map(({ key, value }) => `${label(key)} ${value}`).join(", ");
-  const why = withheld.map((reason) => WITHHELD[reason] ?? reason).join("; ");
-  const memory = facts
-    ? el("p", { className: "memory" }, "Reordered by the ledger: ", el("strong", {}, typed(facts)))
-    : el("p", { className: "memory unused" }, `Memory changed nothing${why && `: ${why}`}.`);
+export function results({ results: products, remembered, unmatched, withheld }) {
+  const facts = (list) => el("strong", {}, typed(list.map(phrase).join(", ")));
+  const line = (className, ...children) => el("p", { className: `memory ${className}` }, ...children);
+  const why = withheld.map(whyWithheld).filter(Boolean).join("; ");
+  const memory = [
+    remembered.length > 0 && line("", "Reordered by what is remembered: ", facts(remembered)),
+    unmatched.length > 0 && line("unmatched", "Remembered, but none of the products found mentions it: ", facts(unmatched)),
+  ].filter(Boolean);
+  const unused = line("unused", `Memory changed nothing${why && `: ${why}`}.`);
   const list = products.length ? el("ol", {}, products.map(product)) : el("p", { className: "empty" }, "No match.");
-  return el("article", { className: "card" }, memory, list);
+  return el("article", { className: "card" }, memory.length ? memory : unused, list);
 }
 
 function product({ title, price, reasons, remembered, rankWithoutMemory }, index) {

@@ -48,12 +48,16 @@ async def api(start):
 
 @pytest.fixture
 def typed(table):
-    """Has a shopper type each message in a session of its own, and the model reply as given."""
+    """Has a shopper type each message in a session of its own, or all in one; the model replies as given."""
 
-    async def typed(shopper_id, replies):
+    async def typed(shopper_id, replies, session=None):
         now = datetime.now(UTC)
         at = now - timedelta(minutes=1)
-        messages = [Message(shopper_id=shopper_id, session_id=uuid4().hex, text=t, at=at) for t in replies]
+        step = timedelta(seconds=10 if session else 0)
+        messages = [
+            Message(shopper_id=shopper_id, session_id=session or uuid4().hex, text=text, at=at + n * step)
+            for n, text in enumerate(replies)
+        ]
         await table.store(messages, now)
         segments = await table.unread(shopper_id, now)
         readings = Extractor(ScriptedReader(replies), cache_size=0).extract([s.texts for s in segments])

@@ -34,6 +34,7 @@ async def test_each_token_opens_its_own_routes_and_no_others(start):
         "prompts",
         "export",
         "command",
+        "preview",
         "message",
     }
     for wrong in (None, ADMIN[:-1], ADMIN + "0", "é"):

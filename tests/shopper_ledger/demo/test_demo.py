@@ -125,10 +125,10 @@ def test_ctrl_c_in_mid_run_stops_all_that_it_started(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-async def test_page_closes_the_loop_with_the_real_model_until_sigterm(tmp_path):
+async def test_page_closes_the_loop_with_the_real_model_until_sigterm(browser, tmp_path):
     with demo("--serve", cwd=tmp_path) as process:
         notices = read_until(process, "Open")
-        async with visiting(*re.search(r"(http://[^/]+)(\S+)", notices).groups()) as page:
+        async with visiting(browser, *re.search(r"(http://[^/]+)(\S+)", notices).groups()) as page:
 
             async def search_anew(text):
                 await page.get_by_role("button", name="New conversation").click()
