@@ -98,7 +98,7 @@ class ServeSettings(HintSettings):
     """What is served besides ledgers and commands, and by how many."""
 
     catalog: FilePath | None = Field(
-        None, title="FILE", description="Products as JSON Lines, for the copilot at /v1/search."
+        None, title="FILE", description="A Google Merchant feed, Shopify's CSV or JSON Lines, for /v1/search."
     )
     publish: bool = Field(
         False, description="Put searches from /v1/messages and the page on search.messages."

@@ -20,7 +20,9 @@ from streams.app import running
 from streams.telemetry import logs
 
 
-async def run(reader: Reader, listener: socket.socket | None, *, as_json: bool) -> None:
+async def run(
+    reader: Reader, listener: socket.socket | None, catalog: Catalog | None, *, as_json: bool
+) -> None:
     """With a `listener`, go on to serve the page until cancelled."""
     logs.configure("warning")
     recording = RecordingReader(reader)
@@ -35,16 +37,16 @@ async def run(reader: Reader, listener: socket.socket | None, *, as_json: bool) 
             else:
                 show(*outcome_parts(outcome))
             if listener:
-                await _serve_page(services, listener)
+                await _serve_page(services, listener, catalog or Catalog.sample())
             elif not as_json:
                 notice("Try searches of your own: shopper-ledger demo --serve")
 
 
-async def _serve_page(services: Services, listener: socket.socket) -> None:
+async def _serve_page(services: Services, listener: socket.socket, catalog: Catalog) -> None:
     async with aclosing(Outbox(services.cluster)) as outbox:
         # The model shares this process and its cores, so Redis may seem slow.
         memory = HintService(services.table, Rollout.parse("on"), timeout=10)
-        app = create_app(services.table, outbox, memory=memory, catalog=Catalog.sample(), publish=True)
+        app = create_app(services.table, outbox, memory=memory, catalog=catalog, publish=True)
         notice(
             f"Open {url_of(listener)}/#shopper={SHOPPER_ID} to search as this shopper. Ctrl-C stops it all."
         )

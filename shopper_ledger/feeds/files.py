@@ -7,9 +7,9 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 import click
 from pydantic import BaseModel, ValidationError
@@ -22,6 +22,9 @@ MAX_LINE = 1024 * 1024
 FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 """The click type of a file argument."""
 
+_CHUNK = 64 * 1024
+_GZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
+_DAMAGED = "the gzip data is cut short or damaged."
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
 # What is left of an emoji where text was cut to a number of bytes, or to one of UTF-16's units.
 _CUT_BYTES = re.compile(
@@ -36,7 +39,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 class BadFile(click.ClickException):
     """The file cannot be used. The message names it, the line and the cause."""
 
-    def __init__(self, name: str | Path, cause: str, line: int | None = None) -> None:
+    def __init__(self, name: "str | Path | TextFile", cause: str, line: int | None = None) -> None:
         where = "standard input" if str(name) == "-" else str(name)
         super().__init__(safe(f"{where}, line {line}: {cause}" if line else f"{where}: {cause}"))
 
@@ -49,18 +52,28 @@ class TextFile:
         self.data = data
         self.size = data.seek(0, io.SEEK_END)
 
-    def lines(self) -> Iterator[str]:
-        """Every line with its ending, from the start."""
+    def __str__(self) -> str:
+        return str(self.name)
+
+    def _unzipped(self) -> IO[bytes]:
         self.data.seek(0)
         zipped = self.data.read(2) == b"\x1f\x8b"
         self.data.seek(0)
+        return cast(IO[bytes], gzip.GzipFile(fileobj=self.data, mode="rb")) if zipped else self.data
+
+    def chunks(self) -> Iterator[bytes]:
+        """Its bytes from the start, for a format that names its own encoding."""
+        data = self._unzipped()
+        try:
+            while chunk := data.read(_CHUNK):
+                yield chunk
+        except _GZIP_ERRORS:
+            raise BadFile(self.name, _DAMAGED) from None
+
+    def lines(self) -> Iterator[str]:
+        """Every line with its ending, from the start."""
         # Undecodable bytes are let through, so that the error can name their line.
-        text = io.TextIOWrapper(
-            gzip.GzipFile(fileobj=self.data, mode="rb") if zipped else self.data,
-            encoding="utf-8",
-            errors="surrogateescape",
-            newline="",
-        )
+        text = io.TextIOWrapper(self._unzipped(), encoding="utf-8", errors="surrogateescape", newline="")
         number = 0
         try:
             while line := text.readline(MAX_LINE + 1):
@@ -76,8 +89,8 @@ class TextFile:
                     raise BadFile(self.name, cause, number)
                 # Files joined with `cat` have a byte-order mark in the middle too.
                 yield line.removeprefix("\ufeff")
-        except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise BadFile(self.name, "the gzip data is cut short or damaged.", number + 1) from None
+        except _GZIP_ERRORS:
+            raise BadFile(self.name, _DAMAGED, number + 1) from None
         finally:
             if not self.data.closed:
                 text.detach()
@@ -109,9 +122,9 @@ def opened(path: str | Path, *, workbooks: bool = False) -> Iterator[TextFile]:
         yield TextFile(path, data)
 
 
-def lines(path: str | Path) -> Iterator[tuple[int, str]]:
+def lines(path: str | Path | TextFile) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, stripped, with its number."""
-    with opened(path) as file:
+    with nullcontext(path) if isinstance(path, TextFile) else opened(path) as file:
         for number, line in enumerate(file.lines(), 1):
             if text := line.strip():
                 yield number, text
@@ -133,7 +146,7 @@ def json_object(line: str | bytes) -> dict[str, Any]:
     return record
 
 
-def json_lines(path: str | Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_lines(path: str | Path | TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object of a JSON Lines file, with its line number. The first bad line stops the reading."""
     for number, line in lines(path):
         try:
@@ -142,7 +155,7 @@ def json_lines(path: str | Path) -> Iterator[tuple[int, dict[str, Any]]]:
             raise BadFile(path, f"{error}. Each line must hold one whole object.", number) from None
 
 
-def models(path: str | Path, model: type[_Model], context: object = None) -> Iterator[_Model]:
+def models(path: str | Path | TextFile, model: type[_Model], context: object = None) -> Iterator[_Model]:
     """Each line of a JSON Lines file as a pydantic model. The first bad line stops the reading."""
     for number, record in json_lines(path):
         try:

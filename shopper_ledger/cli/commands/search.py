@@ -31,7 +31,7 @@ _HELP = "Say what you are looking for. /why explains the last results, /new star
 @click.option(
     "--catalog",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Products as JSON Lines, plain or gzipped. [default: a small sample shop]",
+    help="A Google Merchant feed, Shopify's product CSV or JSON Lines. [default: a small sample shop]",
 )
 @click.option(
     "--shopper",
