@@ -103,9 +103,10 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 if __name__ == "__main__":
     from shopper_ledger.cli.commands.worker import WorkerSettings, work
-    from shopper_ledger.cli.settings import FeedSettings, KafkaSettings, RedisSettings, RetentionSettings
+    from shopper_ledger.cli.registry import InputSettings
+    from shopper_ledger.cli.settings import KafkaSettings, RedisSettings, RetentionSettings
 
     reader = partial(RuleReader, delay=float(sys.argv[1]))
     asyncio.run(
-        work(KafkaSettings(), RedisSettings(), reader, WorkerSettings(), FeedSettings(), RetentionSettings())
+        work(KafkaSettings(), RedisSettings(), reader, WorkerSettings(), InputSettings(), RetentionSettings())
     )

@@ -21,6 +21,7 @@ from schemas.base import Shape
 
 MAX_TEXT = 4_000
 MAX_ID = 200
+MAX_VALUE = 100
 MAX_EVENT_BYTES = 64 * 1024
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -34,7 +35,8 @@ _PLACEHOLDER = re.compile(
     | \[object\ object\] | \(not\ set\) | \(none\) | \{\{.*\}\} | \$\{.*\}""",
     re.IGNORECASE | re.VERBOSE,
 )
-_COMMAND_TYPE = re.compile(rb'"type"\s*:\s*"\s*(hide|forget|consent|erase|pause|resume)\s*"', re.IGNORECASE)
+COMMAND_TYPES = ("hide", "forget", "consent", "erase", "pause", "resume", "set")
+_COMMAND_TYPE = re.compile(rb'"type"\s*:\s*"\s*(%b)\s*"' % "|".join(COMMAND_TYPES).encode(), re.IGNORECASE)
 
 
 class Refused(ValueError):
@@ -72,6 +74,12 @@ def _id_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
+def _value_text(value: object) -> object:
+    if isinstance(value, str):
+        return " ".join(value.split())
+    return f"{value}".removesuffix(".0") if type(value) in (int, float) else value
+
+
 def _blank_is_absent(value: object) -> object:
     return None if isinstance(value, str) and not value.strip() else value
 
@@ -107,6 +115,11 @@ OptionalId = Annotated[Id | None, BeforeValidator(_blank_is_absent)]
 ShopperId = Annotated[OptionalId, AfterValidator(_unless_placeholder)]
 """None for a guest. A command's id is taken as it is, so that what a placeholder holds can be erased."""
 Text = Annotated[str, Field(max_length=MAX_TEXT), BeforeValidator(_whole_characters)]
+Value = Annotated[
+    str,
+    Field(min_length=1, max_length=MAX_VALUE, pattern=r"^[^\x00-\x1f\x7f]*$"),
+    BeforeValidator(_value_text, json_schema_input_type=Annotated[str, Field(max_length=MAX_VALUE)] | float),
+]
 Time = Annotated[
     datetime,
     BeforeValidator(_from_epoch),
@@ -194,7 +207,19 @@ class Resume(_Command):
     type: Literal["resume"] = "resume"
 
 
-Command = Hide | Forget | Consent | Erase | Pause | Resume
+class SetFact(_Command):
+    """State a fact directly, about the shopper or one of their people."""
+
+    shopper_id: ShopperId = Field(None, description="A placeholder such as 0 names no shopper.")
+    type: Literal["set"] = "set"
+    key: Id = Field(description="A key of the vocabulary, such as shoeSize, owns or brandAvoided.")
+    value: Value = Field(repr=False)
+    person: Annotated[Value | None, BeforeValidator(_blank_is_absent)] = Field(
+        None, description="Whom it is about, such as niece; absent for the shopper.", repr=False
+    )
+
+
+Command = Hide | Forget | Consent | Erase | Pause | Resume | SetFact
 
 
 def with_plain_type(value: Any) -> Any:
@@ -216,11 +241,12 @@ Event = Annotated[
     | Annotated[Consent, Tag("consent")]
     | Annotated[Erase, Tag("erase")]
     | Annotated[Pause, Tag("pause")]
-    | Annotated[Resume, Tag("resume")],
+    | Annotated[Resume, Tag("resume")]
+    | Annotated[SetFact, Tag("set")],
     Discriminator(
         _type_of,
         custom_error_type="unknown_type",
-        custom_error_message="must be message, hide, forget, consent, erase, pause or resume",
+        custom_error_message="must be message, hide, forget, consent, erase, pause, resume or set",
     ),
     BeforeValidator(with_plain_type),
 ]

@@ -22,6 +22,8 @@ class Evidence(Shape):
     model: str
     verifier: int
     text: str | None = None
+    direct: bool = False
+    """It came from a `set`, so there is no message, and `message_id` is empty."""
 
 
 class Explained(Shape):
@@ -69,6 +71,10 @@ class Explanation(Shape):
     """What the vocabulary cannot show to be harmless, and so is in no profile."""
     prompts: list[Prompt]
     messages: list[HeldMessage]
+
+    @property
+    def empty(self) -> bool:
+        return not (self.messages or self.entries or self.unplaced or self.prompts)
 
 
 class Export(Shape):

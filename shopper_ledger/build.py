@@ -7,7 +7,7 @@ from datetime import datetime
 
 from extractors.extractor import Extractor
 from extractors.reader import Unreadable
-from ledger.core.admission import Outcome, skipped
+from ledger.core.admission import Outcome, round_of, skipped
 from ledger.core.history import History
 from ledger.core.policy import Policy
 from schemas.events import Command, Message
@@ -44,7 +44,7 @@ def build(
     histories: dict[str, History] = {}
     outcomes: Counter[Outcome] = Counter()
     # Commands go first: a message refused as paused is gone, even if its `resume` is further down the file.
-    for event in sorted(events, key=lambda event: isinstance(event, Message)):
+    for event in sorted(events, key=round_of):
         if reason := skipped(event):
             outcomes[reason] += 1
         elif shopper_id := event.shopper_id:

@@ -12,7 +12,7 @@ from extractors.reader import Reader
 from ledger.core.clock import DAY
 from ledger.store.servers import UnfitRedis
 from ledger.store.table import Table
-from streams.agents import upkeep
+from streams.agents import tombstones, upkeep
 from streams.agents.changes import Changes
 from streams.agents.checkpoints import Checkpoints
 from streams.agents.model import Model
@@ -51,7 +51,7 @@ class Options:
     in_flight: int = 512
     """Shoppers announced and not yet read, over all workers. The rest of a backlog waits in Redis."""
     purge_minutes: float = 60
-    """How often Redis is made to rewrite its append-only file."""
+    """How often Redis is made to rewrite its append-only file, and spent values get their tombstones."""
     dead_letter_run: int = 1_000
     dead_letter_seconds: float = 30
     """The worker stops after so many refused records, and so long, without a valid one."""
@@ -125,6 +125,8 @@ async def running(
             timers["restate"] = _SWEEP_SECONDS, partial(upkeep.restate, table)
             purge = partial(upkeep.purge, table, options.purge_minutes)
             timers["purge"] = min(_PURGE_SECONDS, 6 * options.purge_minutes), purge
+            tend = partial(tombstones.tend, cluster, table, publisher, options.purge_minutes)
+            timers["tombstones"] = timers["purge"][0], tend
             again = Intake(cluster, table, publisher, Retries(health, "checkpoint"), decode)
             timers["checkpoint"] = 1.0, Checkpoints(cluster, table, again).step
             timers["guard"] = 1.0, partial(_guard, window)

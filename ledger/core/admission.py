@@ -8,11 +8,21 @@ from ledger.core.controls import Controls
 from ledger.core.ids import digest
 from ledger.core.policy import Policy
 from ledger.core.records import Arrival, message_name
-from schemas.events import SHOPPER_ROLES, Command, Message
+from schemas.events import SHOPPER_ROLES, Command, Message, Resume, SetFact
 
 Skipped = Literal["guest", "assistant", "hidden"]
 Barred = Literal["expired", "erased", "paused", "hidden"]
 Outcome = Literal["stored"] | Skipped | Barred
+
+COMMAND_ROUNDS = range(3)
+
+
+def round_of(event: Message | Command) -> int:
+    """The order in which to apply events that are all at hand.
+
+    A pause without its resume would delete what was typed since, and what was erased must never be stored.
+    """
+    return {Resume: 0, SetFact: 2, Message: 3}.get(type(event), 1)
 
 
 def skipped(event: Message | Command) -> Skipped | None:

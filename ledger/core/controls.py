@@ -8,7 +8,7 @@ from pydantic import Field
 from ledger.core.clock import COMMAND_LIFE, DAY, millis
 from ledger.core.ids import digest
 from ledger.core.records import Record
-from schemas.events import Command, Consent, Erase, Forget, Hide, Pause
+from schemas.events import Command, Consent, Erase, Forget, Hide, Pause, Resume
 
 
 class Controls(Record):
@@ -39,7 +39,7 @@ class Controls(Record):
                 new.accepted = sorted({*new.accepted, (digest(command.prompt_id), at)})
             case Consent():
                 _keep_latest(new.declined, digest(command.prompt_id), at)
-            case _:
+            case Pause() | Resume():
                 new.switches = sorted({*new.switches, (at, isinstance(command, Pause))})
         new.drop_spent(now - life)
         return new

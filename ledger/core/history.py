@@ -7,16 +7,17 @@ from datetime import datetime
 from ledger.core.admission import Outcome, admit, barred
 from ledger.core.clock import millis, moment
 from ledger.core.controls import Controls
+from ledger.core.corrections import entry_of, obstacle
 from ledger.core.limits import capped, witnesses
 from ledger.core.merge import merge
 from ledger.core.policy import DEFAULT_POLICY, Policy
 from ledger.core.recording import record_failure, record_reading
-from ledger.core.records import Arrival, Entry, Session, Text
+from ledger.core.records import DIRECT, Arrival, Entry, Session, Text
 from ledger.core.retention import Retention
 from ledger.core.segments import Segment, unread_segments
 from ledger.core.sessions import group, stored_unblotted
 from ledger.core.views import explanation, public_ledger
-from schemas.events import Command, Message
+from schemas.events import Command, Message, SetFact
 from schemas.private import Explanation
 from schemas.profile import Ledger, Profile, Stats
 from schemas.verified import VerifiedReading
@@ -29,7 +30,8 @@ class History:
     """`add` and `apply` events, read what is `unread`, `record` the results, and take the `profile`.
 
     Events need their `at`. Where all events are at hand, as in a file, apply the commands first: a
-    message that is refused as paused is gone, even if an earlier `resume` turns up later.
+    message that is refused as paused is gone, even if an earlier `resume` turns up later. In that, a
+    `set` is like a message.
     """
 
     def __init__(self, shopper_id: str, policy: Policy = DEFAULT_POLICY) -> None:
@@ -49,7 +51,15 @@ class History:
         return outcome
 
     def apply(self, command: Command, now: datetime) -> None:
-        self.controls = self.controls.after(command, millis(now), self.policy.periods.command)
+        if not isinstance(command, SetFact):
+            self.controls = self.controls.after(command, millis(now), self.policy.periods.command)
+        elif not obstacle(entry := entry_of(command), self.retention(now)):
+            self.sessions.append(Session(v=1, id=DIRECT, entries=[entry]))
+
+    @property
+    def typed(self) -> list[Session]:
+        """The sessions of messages."""
+        return [session for session in self.sessions if not session.direct]
 
     def unread(self, now: datetime) -> list[Segment]:
         """What waits for a model, newest session first. Parked segments wait for an operator instead."""
@@ -80,7 +90,7 @@ class History:
     def reread(self, now: datetime, withdraw: str | None = None) -> None:
         """Have all held text read again. Old claims stand until then, except those of model `withdraw`."""
         self.settle(now)
-        for session in self.sessions:
+        for session in self.typed:
             for entry in session.entries:
                 entry.claims = [claim for claim in entry.claims if claim.model != withdraw]
                 if entry.read is not None and entry.key in self.texts:
@@ -99,7 +109,7 @@ class History:
     def explain(self, now: datetime) -> Explanation:
         self.settle(now)
         retention = self.retention(now)
-        return explanation(merge(witnesses(self.sessions), retention), retention, self.sessions, self.texts)
+        return explanation(merge(witnesses(self.sessions), retention), retention, self.typed, self.texts)
 
     def ledger(self, now: datetime, claimed: Iterable[Session] | None = None) -> Ledger:
         """Where only some sessions are at hand, `claimed` are the `witnesses` of all."""
@@ -109,12 +119,13 @@ class History:
 
     def counts(self) -> tuple[int, int]:
         """Sessions and messages that have been read. A message sent twice with two times counts once."""
-        read = [s for s in self.sessions if any(e.read is not None and not e.hidden for e in s.entries)]
+        read = [s for s in self.typed if any(e.read is not None and not e.hidden for e in s.entries)]
         return len(read), sum(len({e.id or e.key for e in s.entries if e.processed}) for s in read)
 
     def publish(self, ledger: Ledger, sessions: int, queries: int) -> Profile | None:
-        """None until something is read: unread must not look like "no facts"."""
-        if not sessions:
+        """None until something is read or set: unread must not look like "no facts"."""
+        ledger = ledger.model_copy(update={"sessions": sessions})
+        if not sessions and (self.controls.paused or ledger == Ledger()):
             return None
         if self.controls.paused:
             return Profile(shopper_id=self.shopper_id)
@@ -124,7 +135,6 @@ class History:
             last_run_at=moment(self.last_run) if self.last_run else None,
             model=self.model,
         )
-        ledger = ledger.model_copy(update={"sessions": sessions})
         return Profile(shopper_id=self.shopper_id, stats=stats, ledger=ledger)
 
     def retention(self, now: datetime) -> Retention:
@@ -148,6 +158,9 @@ class History:
         horizon = retention.now - self.policy.periods.evidence
         for session_id, by_key in entries.items():
             kept = [e for e in by_key.values() if not barred(self.controls, session_id, e.at, horizon)]
+            if session_id == DIRECT:
+                # The entry goes with its claim, as its key is a digest of the value.
+                kept = [e for e in kept if any(retention.keeps(e, claim) for claim in e.claims)]
             self.sessions += group(session_id, kept, before[session_id])
         self.sessions.sort(key=lambda session: (session.entries[-1].at, session.key))
         keys = {entry.key for session in self.sessions for entry in session.entries}

@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from schemas.reading import Intent, Topic
 from schemas.verified import ClaimKey, Drop
 
+DIRECT = " set"
+"""The id of the session that holds what was set directly, and of its entries. No event's id has padding."""
+
 
 class Record(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True)
@@ -95,6 +98,10 @@ class Session(Record):
     @property
     def key(self) -> str:
         return session_key(self.id) if self.id else f"g:{self.start or self.entries[0].at}"
+
+    @property
+    def direct(self) -> bool:
+        return self.id == DIRECT
 
     @property
     def partial(self) -> bool:

@@ -133,8 +133,9 @@ def _evidence(belief: Belief, texts: Mapping[str, Text]) -> list[Evidence]:
     return [
         Evidence(
             words=claim.value,
-            session_id=session.id,
-            message_id=entry.name,
+            direct=session.direct,
+            session_id=None if session.direct else session.id,
+            message_id="" if session.direct else entry.name,
             at=moment(entry.at),
             start=claim.start,
             end=claim.end,

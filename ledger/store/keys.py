@@ -29,6 +29,7 @@ DEPLOYMENT = "private:deployment"
 RULES = "private:rules"
 PERIODS = "private:periods"
 PURGE = "private:purge"
+TOMBSTONES = "private:tombstones"
 
 
 def profile_key(shopper_id: str) -> str:

@@ -18,8 +18,9 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from ledger.core.admission import Outcome, admit
-from ledger.core.clock import Periods, millis
+from ledger.core.clock import Periods, millis, moment
 from ledger.core.controls import Controls
+from ledger.core.corrections import SetRefused, check, entry_of, obstacle
 from ledger.core.history import History, Readings
 from ledger.core.policy import DEFAULT_POLICY, Policy
 from ledger.core.records import Arrival, session_key
@@ -31,7 +32,7 @@ from ledger.store.keys import Keys, profile_key
 from ledger.store.link import Link
 from ledger.store.script import Call, Script
 from ledger.store.snapshot import Narrow, Overtaken, Snapshot
-from schemas.events import Command, Erase, Message
+from schemas.events import Command, Erase, Message, SetFact
 from schemas.private import Explanation, Export
 from schemas.profile import Profile
 
@@ -165,6 +166,20 @@ class Table:
                 raise
             await self.link.call("DEL", *(await self.link.keys()).of(shopper_id).erasable)
             await self._rewrite(shopper_id, now, change)
+
+    async def vet(self, command: SetFact, now: datetime) -> bool:
+        """Whether a stamped and cleaned `set` is new. Raises `SetRefused` where it may not be held."""
+        check(command, self.policy.vocabulary)
+        history, entry = (await self._load(command.shopper_id or "", None)).history, entry_of(command)
+        if reason := obstacle(entry, history.retention(now)):
+            raise SetRefused("not_stored", f"Not stored: {reason}")
+        return all(held.key != entry.key for session in history.sessions for held in session.entries)
+
+    async def last_event(self, shopper_id: str, now: datetime) -> datetime:
+        """The time of the latest message or `set` that is held."""
+        history = (await self._load(shopper_id, None)).history
+        history.settle(now)
+        return moment(max((session.entries[-1].at for session in history.sessions), default=0))
 
     async def reread(self, shopper_id: str, now: datetime, withdraw: str | None = None) -> None:
         """Queue a shopper's held text for the running model, and drop the claims of model `withdraw`."""

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 from redis.exceptions import RedisError
 from starlette.exceptions import HTTPException
 
+from ledger.core.corrections import SetRefused
 from ledger.store.servers import UnfitRedis
 from schemas.base import Shape
 from schemas.events import MAX_EVENT_BYTES
@@ -37,7 +38,7 @@ class Refusal(Exception):
         self.response = JSONResponse({"error": error, "detail": detail}, status, _HEADERS.get(status))
 
 
-FAILURES = Refusal, RedisError, ValidationError, UnfitRedis, KafkaUnavailable
+FAILURES = Refusal, RedisError, ValidationError, UnfitRedis, KafkaUnavailable, SetRefused
 """What a route or a tool may raise that is no bug."""
 
 
@@ -66,6 +67,8 @@ def refusal_for(error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error
+        case SetRefused():
+            return Refusal({"invalid": 422, "not_stored": 409}.get(error.cause, 503), error.cause, str(error))
         case RequestValidationError():
             return Refusal(422, "invalid", _reason(error))
         case HTTPException(status_code=413):
@@ -95,6 +98,6 @@ def _reason(error: RequestValidationError) -> str:
     if isinstance(error.body, bytes):
         return "body: send JSON, with Content-Type: application/json"
     if first["type"].startswith("union_tag"):
-        return "type: must be hide, forget, consent, erase, pause or resume"
+        return "type: must be hide, forget, consent, erase, pause, resume or set"
     field = ".".join(part for part in first["loc"][1:] if isinstance(part, str)) or first["loc"][0]
     return f"{field}: {first['msg'].removeprefix('Value error, ')}"

@@ -48,9 +48,9 @@ def routes(operations: Operations, access: Access, *, publish: bool) -> APIRoute
         """Everything held on the shopper."""
         return await operations.export(shopper_id, access.caller(request))
 
-    @router.post("/commands", dependencies=admin, responses=documented(400, 413))
+    @router.post("/commands", dependencies=admin, responses=documented(400, 409, 413))
     async def command(command: _Command, request: Request) -> Command:
-        """Hide, forget, consent, erase, pause or resume. `shopperId` is required.
+        """Hide, forget, consent, erase, pause, resume or set. `shopperId` is required.
 
         On 200 it is kept in Kafka and has taken effect, and the answer is the command with its stamp.
         On 503, send it again.

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from streams.kafka.cluster import Cluster
 
 _Result = TypeVar("_Result")
+_Command = TypeVar("_Command", bound=Command)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -59,16 +60,16 @@ def command_cluster(kafka: KafkaSettings) -> "Cluster":
     return kafka.cluster()
 
 
-def submit(command: Command, redis: RedisSettings, kafka: KafkaSettings, policy: PolicySettings) -> None:
+def submit(command: _Command, redis: RedisSettings, kafka: KafkaSettings, policy: PolicySettings) -> _Command:
     """Stamp the command, keep it on Kafka and apply it."""
     from streams.kafka.publisher import Publisher
 
     cluster = command_cluster(kafka)
 
-    async def work(table: "Table") -> None:
+    async def work(table: "Table") -> _Command:
         # Otherwise a wrong --redis would end in an error, and a worker would still carry the command out.
         await table.link.ping()
         async with Publisher.open(cluster) as publisher:
-            await publisher.submit(command, table)
+            return await publisher.submit(command, table)
 
-    with_table(redis, policy, work)
+    return with_table(redis, policy, work)

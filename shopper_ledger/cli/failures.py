@@ -5,6 +5,7 @@ from pydantic import ValidationError
 from redis.asyncio.sentinel import MasterNotFoundError
 
 from extractors.reader import ModelUnavailable
+from ledger.core.corrections import SetRefused
 from ledger.store.servers import UnfitRedis
 from shopper_ledger.terminal import safe
 from streams.agents.retries import RegistryUnavailable
@@ -62,7 +63,7 @@ def advice(error: BaseException) -> str | None:
                 "A record of this shopper's in Redis is damaged, or was written by a later release. "
                 "Upgrade, restore a backup, or `erase` the shopper."
             )
-        case UnfitRedis() | KafkaUnavailable() | ModelUnavailable() | RegistryUnavailable():
+        case UnfitRedis() | KafkaUnavailable() | ModelUnavailable() | RegistryUnavailable() | SetRefused():
             return f"{cause}."
         case OSError(filename=str() as path, strerror=str() as reason):
             return f"{safe(path)}: {reason}."

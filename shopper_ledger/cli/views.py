@@ -105,7 +105,8 @@ def _weight(fact: LedgerFact) -> str:
 def _evidence_line(seen: Evidence) -> Text:
     # Once the message has expired, only the claim's own words are left.
     words = marked(seen.text, seen.start, seen.end) if seen.text else marked(seen.words, 0, len(seen.words))
-    return Text.assemble((f"  {_minute(seen.at)}  {'stated ' if seen.stated else 'implied'}  ", "dim"), words)
+    how = "set directly" if seen.direct else "stated " if seen.stated else "implied"
+    return Text.assemble((f"  {_minute(seen.at)}  {how}  ", "dim"), words)
 
 
 def _day(time: datetime) -> str:

@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 import click
 
-from ledger.core.admission import skipped
+from ledger.core.admission import COMMAND_ROUNDS, round_of, skipped
 from ledger.core.clock import DEFAULT_PERIODS, millis
-from schemas.events import Command, Message, Refused, Resume
+from schemas.events import Command, Message, Refused, SetFact
 from shopper_ledger.feeds.feed import Feed
 from shopper_ledger.feeds.files import BadFile, TextFile, opened
 from shopper_ledger.feeds.paths import Record, folded
@@ -75,9 +75,8 @@ class EventFile:
 
         Resumes come first: last spring's pause, applied alone, would delete all that was typed since.
         """
-        if self.tally["commands"]:
-            yield from (event for _, event in self.events() if isinstance(event, Resume))
-            yield from (event for _, event in self.events() if not isinstance(event, Message | Resume))
+        for number in COMMAND_ROUNDS if self.tally["commands"] else ():
+            yield from (e for _, e in self.events() if not isinstance(e, Message) and round_of(e) == number)
 
     def messages(self, after_line: int = 0) -> Iterator[tuple[int, Message]]:
         return ((line, event) for line, event in self.events(after_line) if isinstance(event, Message))
@@ -116,10 +115,10 @@ class EventFile:
         if event.at is None:
             return _Judged("refused", reason="at: is missing")
         # A command from a fast clock still counts: whatever applies it stamps it no later than the present.
+        if event.at > self.now + _CLOCK_SKEW and isinstance(event, Message | SetFact):
+            return _Judged("refused", reason="at: is in the future (a time with no zone is UTC)")
         if not isinstance(event, Message):
             return _Judged("commands", event)
-        if event.at > self.now + _CLOCK_SKEW:
-            return _Judged("refused", reason="at: is in the future (a time with no zone is UTC)")
         if millis(event.at) + self._life <= millis(self.now):
             return _Judged("expired")
         return _Judged("kept", event)

@@ -9,7 +9,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from schemas.events import EVENT, MAX_EVENT_BYTES, Command, Message, Refused, names_command, reason_for
+from schemas.events import (
+    COMMAND_TYPES,
+    EVENT,
+    MAX_EVENT_BYTES,
+    Command,
+    Message,
+    Refused,
+    names_command,
+    reason_for,
+)
 from shopper_ledger.feeds.files import json_object
 from shopper_ledger.feeds.paths import Path, Record, folded
 from shopper_ledger.feeds.presets import PRESETS, Preset
@@ -20,9 +29,9 @@ FRAMED = (b"\0", b"\1")
 """How a record starts that names its schema in a registry."""
 
 _MESSAGE_FIELDS = ("shopperId", "sessionId", "messageId", "text", "at", "role", "hidden")
-_COMMAND_FIELDS = ("type", "factId", "promptId", "accept")
+_COMMAND_FIELDS = ("type", "factId", "promptId", "accept", "key", "value", "person")
 _FIELDS = {folded(name): name for name in _MESSAGE_FIELDS + _COMMAND_FIELDS}
-_COMMANDS = {"hide", "forget", "consent", "erase", "pause", "resume"}
+_COMMANDS = set(COMMAND_TYPES)
 _OWN = {name: Path(name) for name in _FIELDS.values()}
 
 # How databases and data frames write "no value". As a session's id, it would make all visits one.

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Mapping
 from datetime import UTC, datetime
 
+from ledger.core.admission import COMMAND_ROUNDS, round_of
 from ledger.store import deployment
 from ledger.store.table import Table
-from schemas.events import Resume
 from streams.agents.retries import Retries
 from streams.agents.window import OUR_FAULT, UNREADABLE, Decode, Intake, native
 from streams.kafka import dead_letters
@@ -132,10 +132,9 @@ async def replay(
             cluster, topic, {number: span for (name, number), span in ranges.items() if name == topic}
         )
 
-    # Resumes before all else: a pause without its resume would delete what was typed since.
-    for resumes in (True, False):
+    for number in COMMAND_ROUNDS:
         async for records in batches(cluster.commands_topic):
-            await intake.take([record for record in records if _is_resume(record) == resumes])
+            await intake.take([record for record in records if _round(record) == number])
     outcomes = Counter[str]()
     async for records in batches(cluster.messages_topic):
         outcomes.update(await intake.take([r for r in records if since is None or r.at >= since]))
@@ -143,8 +142,8 @@ async def replay(
     return outcomes
 
 
-def _is_resume(record: Record) -> bool:
+def _round(record: Record) -> int:
     try:
-        return isinstance(native(record.value or b""), Resume)
+        return round_of(native(record.value or b""))
     except ValueError:
-        return False
+        return COMMAND_ROUNDS[-1]

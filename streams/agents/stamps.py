@@ -9,15 +9,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from time import monotonic
+from typing import TypeVar, cast
 
 from ledger.core.clock import millis, moment
 from ledger.store.table import Table
-from schemas.events import EVENT, Command, Erase, Message
+from schemas.events import EVENT, Command, Erase, Message, SetFact
 from streams.agents.retries import Retries
 from streams.kafka import dead_letters
 from streams.kafka.cluster import RETENTION, Cluster
 from streams.kafka.dead_letters import DeadLetter
-from streams.kafka.publisher import backdated, covering
+from streams.kafka.publisher import AnyCommand, backdated, covering
 from streams.kafka.records import Record
 from streams.kafka.tail import Tail
 
@@ -29,11 +30,17 @@ _FRESH_SECONDS = 30
 _RECENT_SHOPPERS = 50_000
 
 _Partition = tuple[str, int]
+_Said = TypeVar("_Said", Message, SetFact)
 
 
 def origin(record: Record) -> str:
     """With the timestamp, as a topic that is made anew has the same offsets again."""
     return f"{record.topic}:{record.partition}:{record.offset}:{millis(record.at)}"
+
+
+def as_kept(record: Record, command: AnyCommand) -> AnyCommand:
+    """A stamp on our topic is final, but another producer may have left it out."""
+    return cast(AnyCommand, command.model_copy(update={"at": command.at or record.at}))
 
 
 class Stamps:
@@ -67,8 +74,8 @@ class Stamps:
             await self._read()
         self._now = max(self._now, moment(millis(datetime.now(UTC))))
 
-    def message(self, record: Record, message: Message) -> Message | DeadLetter:
-        """A message from far ahead is refused, and its letter says when it really came."""
+    def message(self, record: Record, message: _Said) -> _Said | DeadLetter:
+        """A message or a `set` from far ahead is refused, and its letter says when it really came."""
         at = min(message.at or record.at, record.at, self._sent_by(record))
         if at > self._now + CLOCK_SKEW:
             letter = DeadLetter(stage="window", reason=FUTURE, at=self._now, dated=record.at, **record.source)

@@ -11,6 +11,8 @@ from time import monotonic
 
 from pydantic import ValidationError
 
+from ledger.core.admission import round_of
+from ledger.core.corrections import SetRefused
 from ledger.store.table import Table
 from schemas.events import (
     EVENT,
@@ -19,13 +21,13 @@ from schemas.events import (
     Erase,
     Message,
     Refused,
-    Resume,
+    SetFact,
     is_placeholder,
     names_command,
     reason_for,
 )
 from streams.agents.retries import RegistryUnavailable, Retries
-from streams.agents.stamps import Stamps, origin
+from streams.agents.stamps import Stamps, as_kept, origin
 from streams.kafka import dead_letters
 from streams.kafka.cluster import Cluster
 from streams.kafka.dead_letters import DeadLetter
@@ -102,8 +104,14 @@ class Intake:
         items = await self._retry(partial(asyncio.to_thread, self._decoded, records))
         await self._stamps.look(records)
         events = [item for item in items if item.event]
-        for messages, run in groupby(events, lambda item: isinstance(item.event, Message)):
-            await (self._take_messages if messages else self._take_commands)(list(run))
+        # Our topic has no order, and a set may rest on any other command.
+        events.sort(key=lambda item: isinstance(item.event, SetFact) and self._is_ours(item))
+        takers: dict[type, Callable[[list[_Item]], Awaitable[None]]] = {
+            Message: self._take_messages,
+            SetFact: self._take_sets,
+        }
+        for take, run in groupby(events, lambda item: takers.get(type(item.event), self._take_commands)):
+            await take(list(run))
         await self._post([item.letter for item in items if item.letter])
         for item in items:
             if item.letter and item.letter.command:
@@ -157,6 +165,30 @@ class Intake:
             for (item, _), outcome in zip(run, outcomes, strict=True):
                 item.outcome = outcome
 
+    async def _take_sets(self, run: list[_Item]) -> None:
+        """One from the input is dated as a message is: a stamp kept on our topic would go with its value."""
+        for item in run:
+            assert isinstance(item.event, SetFact)
+            ours = self._is_ours(item)
+            command = (
+                as_kept(item.record, item.event) if ours else self._stamps.message(item.record, item.event)
+            )
+            if isinstance(command, DeadLetter):
+                await self._post([command])
+                item.outcome = "dead_letter"
+                continue
+            item.outcome = "command"
+            try:
+                if not ours:
+                    await self._retry(partial(self._keep_set, command))
+            except SetRefused as refusal:
+                if refusal.cause != "not_stored":
+                    item.refuse(str(refusal), "invalid", command=True)
+            except Exception as error:
+                item.fail(error, command=True)
+            else:
+                await self._carry_out(item, command)
+
     async def _take_commands(self, run: list[_Item]) -> None:
         stamped: list[tuple[_Item, Command]] = []
         new: list[tuple[Command, str]] = []
@@ -178,16 +210,22 @@ class Intake:
             if source:
                 self._stamps.kept(source, command)
         # A late pause without its resume would delete all that was typed since, for good.
-        for item, command in sorted(stamped, key=lambda pair: not isinstance(pair[1], Resume)):
-            try:
-                await self._retry(partial(self._apply, command))
-            except Exception as error:
-                item.fail(error, command=True)
-                continue
-            item.outcome = "command"
-            if self._is_ours(item):
-                metrics.COMMANDS.labels(command.type).inc()
-                log.info("command applied", type=command.type, **item.record.source)
+        for item, command in sorted(stamped, key=lambda pair: round_of(pair[1])):
+            await self._carry_out(item, command)
+
+    async def _carry_out(self, item: _Item, command: Command) -> None:
+        try:
+            await self._retry(partial(self._apply, command))
+        except Exception as error:
+            item.fail(error, command=True)
+            return
+        item.outcome = "command"
+        if self._is_ours(item):
+            metrics.COMMANDS.labels(command.type).inc()
+            log.info("command applied", type=command.type, **item.record.source)
+
+    def _keep_set(self, command: SetFact) -> Awaitable[SetFact]:
+        return self._publisher.keep_set(command, self._table, datetime.now(UTC))
 
     def _apply(self, command: Command) -> Awaitable[None]:
         return self._table.apply(command, datetime.now(UTC))

@@ -100,9 +100,11 @@ class Cluster:
         week = {"cleanup.policy": "delete", "retention.ms": str(RETENTION // timedelta(milliseconds=1))}
         # Kafka deletes whole closed segments only. With its default of a week each, text would live for two.
         week["segment.ms"] = str(timedelta(hours=6) // timedelta(milliseconds=1))
+        # Kafka's default is to compact once half of a partition is new, so a spent `set` could stay for ever.
+        compacted = {"cleanup.policy": "compact", "max.compaction.lag.ms": week["segment.ms"]}
         topics = {} if self.input_topic else {self.messages_topic: week | stamped}
         return topics | {
-            self.commands_topic: {"cleanup.policy": "compact"} | stamped,
+            self.commands_topic: compacted | stamped,
             self.ready_topic: week | stamped,
             self.dead_letters_topic: week | stamped,
             self.changes_topic: week | stamped,

@@ -6,17 +6,19 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import chain, islice, repeat
-from typing import TYPE_CHECKING
+from secrets import token_hex
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from aiokafka import AIOKafkaProducer
 from pydantic import ValidationError
 
+from ledger.core.corrections import SetRefused, cleaned
 from ledger.store import deployment
 from ledger.store.deployment import Deployment
-from schemas.events import Command, Erase, Message
+from schemas.events import Command, Erase, Message, SetFact
 from streams.kafka.cluster import Cluster, KafkaUnavailable
 from streams.kafka.identity import identify
-from streams.kafka.topics import Topics
+from streams.kafka.topics import Topics, compaction_command
 
 if TYPE_CHECKING:
     from ledger.store.table import Table
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 _CHUNK = 1_000
 # Between a producer's stamping of an erase and its sending.
 _ON_ITS_WAY = timedelta(minutes=1)
+
+AnyCommand = TypeVar("AnyCommand", bound=Command)
 
 
 class Publisher:
@@ -48,10 +52,11 @@ class Publisher:
         records = ((_shopper_key(event), _encoded(event)) for event in events)
         return await self.send(self._cluster.messages_topic, records)
 
-    async def submit(self, command: Command, table: "Table", now: datetime | None = None) -> Command:
+    async def submit(self, command: AnyCommand, table: "Table", now: datetime | None = None) -> AnyCommand:
         """Stamp a command, keep it and apply it at once. Returns it as stamped.
 
         It is kept first: if we die before Redis has it, a worker applies it from the topic.
+        A `set` may raise `SetRefused`.
         """
         if command.shopper_id is None:
             raise ValueError("A command needs a shopper id.")
@@ -62,10 +67,27 @@ class Publisher:
         at = min(command.at or now, now)
         if isinstance(command, Erase) and not backdated(at, now):
             at = await covering(at, command, table, now)
-        stamped = command.model_copy(update={"at": at})
-        await self.keep([stamped])
+        stamped: Command = command.model_copy(update={"at": at})
+        if isinstance(stamped, SetFact):
+            stamped = await self.keep_set(stamped, table, now)
+        else:
+            await self.keep([stamped])
         await table.apply(stamped, now)
-        return stamped
+        return cast(AnyCommand, stamped)
+
+    async def keep_set(self, command: SetFact, table: "Table", now: datetime) -> SetFact:
+        """Put a stamped `set` on our commands topic, and return it as cleaned. Raises `SetRefused`."""
+        command = cleaned(command)
+        if await table.vet(command, now):
+            if not await self.topics.can_hold_values():
+                raise SetRefused(
+                    "topic_unfit",
+                    f"Topic {self._cluster.commands_topic} is not compacted in time, so the value could "
+                    f"outlive an erase. Mend it: `{compaction_command(self._cluster)}`",
+                )
+            # Random: the tombstone repeats the key, and a guess at the value can be checked against a digest.
+            await self.send(self._cluster.commands_topic, [(token_hex(16).encode(), _encoded(command))])
+        return command
 
     async def keep(self, commands: Iterable[Command], origins: Iterable[str] = ()) -> None:
         """Put stamped commands on our commands topic. An origin names the record that one came from."""
@@ -77,7 +99,9 @@ class Publisher:
         )
         await self.send(self._cluster.commands_topic, records)
 
-    async def send(self, topic: str, records: Iterable[tuple[bytes | None, bytes | None]]) -> int:
+    async def send(
+        self, topic: str, records: Iterable[tuple[bytes | None, bytes | None]], partition: int | None = None
+    ) -> int:
         """Send keys and values as they are, and return their number once Kafka has them all."""
         sent, rest = 0, iter(records)
         while chunk := list(islice(rest, _CHUNK)):
@@ -85,7 +109,7 @@ class Publisher:
             try:
                 with self._cluster.explaining_errors():
                     await asyncio.gather(
-                        *[await self._producer.send(topic, value, key) for key, value in chunk]
+                        *[await self._producer.send(topic, value, key, partition) for key, value in chunk]
                     )
             except KafkaUnavailable:
                 self.topics.doubt(topic)
@@ -100,10 +124,10 @@ def backdated(at: datetime, sent: datetime) -> bool:
 
 
 async def covering(at: datetime, erase: Erase, table: "Table", now: datetime) -> datetime:
-    """A new erase's stamp, raised over the held messages that a fast clock has dated after now."""
+    """A new erase's stamp, raised over the held events that a fast clock has dated after now."""
     with suppress(ValidationError):
-        held = (await table.explain(erase.shopper_id or "", now)).messages
-        return max([at, *(message.at for message in held if message.at > now)])
+        if (last := await table.last_event(erase.shopper_id or "", now)) > now:
+            return max(at, last)
     return at
 
 

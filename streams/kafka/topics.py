@@ -11,7 +11,7 @@ from aiokafka.errors import (
     for_code,
 )
 
-from streams.kafka.cluster import Cluster, KafkaUnavailable
+from streams.kafka.cluster import RETENTION, Cluster, KafkaUnavailable
 from streams.telemetry.logs import logger
 
 log = logger(__name__)
@@ -33,6 +33,7 @@ class Topics:
         self._cluster = cluster
         self._checked: dict[str, float] = {}
         self._unchecked: set[str] = set()
+        self._commands: Config | None = None
 
     async def require(self, *names: str) -> None:
         """Create what is missing of ours. Raises `WrongTopic`, or `KafkaUnavailable`."""
@@ -40,6 +41,14 @@ class Topics:
             if monotonic() >= self._checked.get(name, 0):
                 await self._check(name)
                 self._checked[name] = monotonic() + _TRUSTED_SECONDS
+
+    async def can_hold_values(self) -> bool:
+        """False where the commands topic is known to be too slow to remove a value."""
+        await self.require(self._cluster.commands_topic)
+        if self._commands is None or compacts_in_time(self._commands):
+            return True
+        self.doubt(self._cluster.commands_topic)
+        return False
 
     def doubt(self, name: str) -> None:
         """Its use has failed, so check it before the next."""
@@ -69,6 +78,8 @@ class Topics:
                     log.warning("topic settings not checked: this user lacks DescribeConfigs", topic=name)
                 self._unchecked.add(name)
                 return
+        if name == cluster.commands_topic:
+            self._commands = config
         if loss := loses(cluster, name, config):
             policy = {"cleanup.policy": cluster.own_topics[name]["cleanup.policy"]}
             raise WrongTopic(
@@ -105,6 +116,18 @@ def loses(cluster: Cluster, name: str, config: Config) -> str | None:
     if name == cluster.messages_topic and "compact" in policy:
         return "It is compacted, so a search can replace an earlier one with its key."
     return None
+
+
+def compacts_in_time(config: Config) -> bool:
+    """Whether a tombstone takes effect no later than the input topic forgets a search."""
+    lag = int(config.get("max.compaction.lag.ms") or 0) / 1000
+    return "compact" in (config.get("cleanup.policy") or "") and 0 < lag <= RETENTION.total_seconds()
+
+
+def compaction_command(cluster: Cluster) -> str:
+    wanted = cluster.own_topics[cluster.commands_topic]
+    names = ("cleanup.policy", "max.compaction.lag.ms")
+    return alter_command(cluster.commands_topic, {name: wanted[name] for name in names})
 
 
 def listed(config: Mapping[str, str]) -> str:

@@ -167,7 +167,7 @@ COMMANDS = _declare(
     "commands_total",
     "Shoppers' commands applied from the commands topic, which all of them pass through.",
     "type",
-    values=("hide", "forget", "consent", "erase", "pause", "resume"),
+    values=("hide", "forget", "consent", "erase", "pause", "resume", "set"),
 )
 COMMANDS_FAILED = _declare(
     Counter,

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from ledger.core.history import History
 from ledger.core.policy import Policy
 from ledger.store.outbox import Outbox
-from schemas.events import Message
+from schemas.events import Message, SetFact
 from schemas.verified import Claim, Span, VerifiedReading
 
 # Redis expires keys by its own clock, so stories are set just ahead of it.
@@ -24,6 +24,10 @@ def day(days, minutes=0, seconds=0):
 
 def message(text, at, session=None, shopper="u1", id=None):
     return Message(shopper_id=shopper, session_id=session, message_id=id, text=text, at=at)
+
+
+def setting(key, value, at=None, person=None, shopper="u1"):
+    return SetFact(shopper_id=shopper, key=key, value=value, person=person, at=at)
 
 
 def reading_of(texts, model="scripted"):

@@ -9,8 +9,8 @@ from redis.asyncio import Redis
 
 from ledger.core.ids import fact_id
 from ledger.store.table import Table
-from schemas.events import Consent, Erase, Forget, Hide, Pause, Resume
-from tests.ledger.story import START, day, drain, history_of, message, read_all, values
+from schemas.events import Consent, Erase, Forget, Hide, Pause, Resume, SetFact
+from tests.ledger.story import START, day, drain, history_of, message, read_all, setting, values
 
 SEEDED = settings(derandomize=True, database=None, deadline=None)
 TEXTS = [
@@ -23,10 +23,19 @@ messages = st.builds(
     at=st.integers(0, 150).map(lambda minutes: day(0, minutes)),
     session=st.sampled_from([None, None, "s1", "s2"]),
 )
+sets = st.builds(
+    lambda fact, minutes, person: setting(*fact, day(0, minutes), person),
+    st.sampled_from([("shoeSize", "8"), ("shoeSize", "10"), ("owns", "iphone 16"), ("brandLiked", "hp")]),
+    st.integers(0, 150),
+    st.sampled_from([None, None, "mum"]),
+)
 
 
 @settings(SEEDED, max_examples=150)
-@given(events=st.lists(messages, min_size=1, max_size=20), random=st.randoms(use_true_random=False))
+@given(
+    events=st.lists(st.one_of(messages, messages, sets), min_size=1, max_size=20),
+    random=st.randoms(use_true_random=False),
+)
 def test_order_duplicates_and_rereads_never_change_a_ledger(events, random):
     expected = history_of(*events, read_each=False).profile(day(1)).ledger
     delivered = events + random.choices(events, k=3)
@@ -48,7 +57,7 @@ def test_table_agrees_with_a_plain_model_of_the_rules(redis_url):
             self.run = self.runner.run
             self.table = Table(Redis.from_url(redis_url))
             self.run(self.table.redis.flushall())
-            self.now, self.messages, self.commands = START, [], []
+            self.now, self.messages, self.commands, self.sets = START, [], [], []
 
         def teardown(self):
             try:
@@ -84,13 +93,18 @@ def test_table_agrees_with_a_plain_model_of_the_rules(redis_url):
             self.commands.append(command.model_copy(update={"shopper_id": "u1", "at": self.tick()}))
             self.run(self.table.apply(self.commands[-1], self.now))
 
+        @rule(pet=st.sampled_from(["cat", "dog"]), late=st.sampled_from([0, 0, 20, 3000]))
+        def set(self, pet, late):
+            self.sets.append(setting("pet", pet, self.tick() - timedelta(minutes=late)))
+            self.run(self.table.apply(self.sets[-1], self.now))
+
         @rule()
         def replay(self):
             self.run(self.table.store(self.messages, self.now))
-            for command in reversed(self.commands):
+            for command in reversed(self.commands + self.sets):
                 self.run(self.table.apply(command, self.now))
 
-        @precondition(lambda self: self.messages)
+        @precondition(lambda self: self.messages or self.sets)
         @rule(days=st.sampled_from([0.01, 0.03, 8, 31, 200]))
         def wait(self, days):
             self.run(drain(self.table, self.now))
@@ -112,30 +126,36 @@ def test_table_agrees_with_a_plain_model_of_the_rules(redis_url):
         @rule()
         def compare(self):
             self.run(drain(self.table, self.now))
-            kept = [
+            standing = [
                 m
-                for m in sorted(self.messages, key=lambda m: m.at)
+                for m in sorted(self.messages + self.sets, key=lambda m: m.at)
                 if self.now - m.at < timedelta(days=365)
                 and not self.covered(Erase, m)
                 and not isinstance(self.last(Pause, Resume, until=m.at), Pause)
-                and not self.hidden(m)
             ]
+            kept = [m for m in standing if not isinstance(m, SetFact) and not self.hidden(m)]
+            direct = {
+                s.value
+                for s in standing
+                if isinstance(s, SetFact) and not (s.value == "cat" and self.covered(Forget, s))
+            }
             sessions, previous, gap = {}, None, 0
             for event in kept:
                 if event.session_id is None:
                     gap += previous is None or event.at - previous >= timedelta(minutes=30)
                     previous = event.at
                 sessions.setdefault(event.session_id or gap, []).append(event)
-            weight = Counter()
+            weight = Counter(dict.fromkeys(direct, 2))
             for events in sessions.values():
                 claims = {
                     e.text.split()[1] for e in events if not ("cat" in e.text and self.covered(Forget, e))
                 }
                 weight.update({c[4:7]: 2 if f"{c[:7]}!" in claims else 1 for c in claims if "pet" in c})
             profile = self.run(self.table.profile("u1"))
-            if not kept:
+            paused = isinstance(self.last(Pause, Resume), Pause)
+            if not kept and (paused or not direct):
                 assert profile is None
-            elif isinstance(self.last(Pause, Resume), Pause):
+            elif paused:
                 assert (profile.ledger.facts, profile.ledger.candidates) == ([], [])
             else:
                 assert values(profile.ledger.facts) == sorted(v for v, n in weight.items() if n > 1)

@@ -18,7 +18,7 @@ from shopper_ledger.cli.settings import (
 from shopper_ledger.cli.views import barred_notice
 from shopper_ledger.feeds.dry_run import dry_run_option, show_dry_run
 from shopper_ledger.feeds.files import FILE
-from shopper_ledger.terminal import count, notice, progress, show
+from shopper_ledger.terminal import count, notice, progress, safe, show
 
 if TYPE_CHECKING:
     from ledger.store.table import Table
@@ -49,6 +49,7 @@ def command(
     again and it resumes.
     Kafka is needed only where the file holds commands.
     """
+    from ledger.core.corrections import SetRefused
     from shopper_ledger.backfill import checkpoint_key, store_messages
     from shopper_ledger.feeds.events import event_file
     from streams.kafka.publisher import Publisher
@@ -57,7 +58,13 @@ def command(
         if cluster:
             async with Publisher.open(cluster) as publisher:
                 for order in source.commands():
-                    await publisher.submit(order, table)
+                    try:
+                        await publisher.submit(order, table)
+                    except SetRefused as refusal:
+                        if refusal.cause == "topic_unfit":
+                            raise
+                        source.tally["refused"] += refusal.cause == "invalid"
+                        notice(safe(f"The set for {order.shopper_id} at {order.at}: {refusal}."))
         checkpoint = checkpoint_key(source, feed.model_dump(), policy.model_dump())
         with progress("Loading", source.file.size) as report:
             outcomes = await store_messages(source, table, checkpoint, pace.max_backlog, report)

@@ -20,8 +20,8 @@ def command(
 ) -> None:
     """Delete everything held on a shopper. Later searches start afresh."""
     try:
-        messages = explained(shopper_id, redis, policy).messages
-        held = count(len(messages), "message") if messages else None
+        found = explained(shopper_id, redis, policy)
+        held = None if found.empty else count(len(found.messages), "message")
     except ValidationError:
         held = "records that cannot be read"
     if held and not yes and sys.stdin.isatty():

@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Print the typed words behind each fact, and what was dropped."""
     explanation = explained(shopper_id, redis, policy)
-    if not (explanation.messages or explanation.paused):
+    if explanation.empty and not explanation.paused:
         raise click.ClickException(f"Nothing is held on {safe(shopper_id)}.")
     if as_json:
         print_json(explanation)

@@ -47,12 +47,12 @@ async def _reread(table: "Table", named: tuple[str, ...], withdraw: str | None) 
         async for shopper_id in _each(named) if named else table.shoppers():
             now = datetime.now(UTC)
             held = await table.explain(shopper_id, now)
-            if not held.messages:
+            if held.empty:
                 unknown += [shopper_id] if named else []
                 continue
             evidence = [entry.evidence for entry in (*held.entries, *held.unplaced)]
             evidence += [prompt.evidence for prompt in held.prompts]
-            models.update(seen.model for sightings in evidence for seen in sightings)
+            models.update(seen.model for sightings in evidence for seen in sightings if not seen.direct)
             await table.reread(shopper_id, now, withdraw)
             shoppers += 1
             messages += sum(message.text is not None for message in held.messages)

@@ -58,7 +58,7 @@ class WorkerSettings(Settings):
         10, ge=1, le=600, description="Seconds until Kafka hands a silent worker's partitions to the others."
     )
     purge_minutes: float = Field(
-        60, gt=0, description="Have Redis rewrite its append-only file so often, which drops erased words."
+        60, gt=0, description="So often, drop erased words from Redis's files and from `ledger.commands`."
     )
     in_flight: int = Field(
         512,

@@ -12,7 +12,16 @@ from shopper_ledger.cli.doctor.finding import Finding, failed, mend_for, ok, unc
 from shopper_ledger.cli.settings import KafkaSettings
 from shopper_ledger.terminal import count
 from streams.kafka.cluster import CONNECT_SECONDS, Cluster, KafkaUnavailable
-from streams.kafka.topics import FOR_EVER, Config, alter_command, config_of, create_command, listed, loses
+from streams.kafka.topics import (
+    FOR_EVER,
+    Config,
+    alter_command,
+    compacts_in_time,
+    config_of,
+    create_command,
+    listed,
+    loses,
+)
 
 _DAY = 86_400_000
 
@@ -109,7 +118,9 @@ def judge_retention(cluster: Cluster, name: str, config: Config) -> Finding:
     if loss := loses(cluster, name, config):
         return failed(check, loss, mend)
     if name == cluster.commands_topic:
-        return ok(check, "Commands are kept for ever" + (", compacted." if "compact" in policy else "."))
+        if not compacts_in_time(config):
+            return warning(check, "It is not compacted within a week, so `set` is refused.", mend)
+        return ok(check, "Commands are kept for ever, compacted.")
 
     is_input = name == cluster.messages_topic
     for_ever = kept == FOR_EVER or "delete" not in policy

@@ -130,3 +130,35 @@ def test_damaged_record_is_explained_and_can_be_erased(cli, redis_url):
         assert (result.exit_code, "`erase` the shopper" in result.stderr) == (1, True)
         assert cli("erase", "u1", "--yes").exit_code == 0
         assert redis.keys("*ledger:u1*") == []
+
+
+def test_set_is_explained_as_direct_and_can_be_forgotten_and_erased(cli):
+    assert "Set shoeSize = 8.5" in cli("set", "u2", "shoeSize", "8.5").stdout
+    assert "Set shoeSize of niece = 4" in cli("set", "u2", "shoeSize", "4", "--person", "Niece").stdout
+    assert "waits for consent" in cli("set", "u2", "diet", "halal").stdout
+    assert "set directly  «8.5»" in cli("explain", "u2").stdout
+    [fact] = json.loads(cli("show", "u2", "--json").stdout)["ledger"]["facts"]
+    assert "Forgot shoeSize = 8.5" in cli("forget", "u2", fact["id"]).stdout
+    assert "Erased u2" in cli("erase", "u2").stdout
+    assert "niece" not in cli("export", "u2").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (("u1", "shoeSize", "purple"), "cannot be read"),
+        (("u1", "shoeSize", " "), "value:"),
+        (("guest", "shoeSize", "9"), "placeholder"),
+        (("u1", "shoeSize", "4", "--person", "niece", "--no-keep-people"), "other people"),
+    ],
+)
+def test_refused_set_says_why(cli, arguments, reason):
+    result = cli("set", *arguments)
+    assert (result.exit_code > 0, reason in result.stderr) == (True, True)
+
+
+def test_backfill_names_a_refused_set_and_takes_the_rest(cli, events, ledger):
+    rows = [{"type": "set", "key": "shoeSize", "value": value} for value in ("purple", 8.5)]
+    result = cli("backfill", events(*rows))
+    assert (result.exit_code, "cannot be read" in result.stderr) == (1, True)
+    assert "8.5" in [fact["value"] for fact in ledger()["facts"]]

@@ -91,7 +91,8 @@ def test_missing_topic_fails_only_if_it_is_the_shops_own_and_is_not_created(doct
     ("name", "change", "status"),
     [
         ("ledger.commands", {"cleanup.policy": "compact,delete"}, "failed"),
-        ("ledger.commands", {"retention.ms": "-1"}, "ok"),
+        ("ledger.commands", {"retention.ms": "-1"}, "warning"),
+        ("ledger.commands", {"cleanup.policy": "compact", "max.compaction.lag.ms": "21600000"}, "ok"),
         ("ledger.commands", {"retention.ms": "-1", "retention.bytes": "1000000"}, "failed"),
         ("search.messages", {"cleanup.policy": "compact"}, "failed"),
         ("search.messages", {"retention.ms": "-1", "segment.ms": "1000"}, "warning"),
