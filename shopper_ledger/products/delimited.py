@@ -13,7 +13,7 @@ from shopper_ledger.products.rows import BadRow, Row
 _HEADER_WITHIN = 20
 # Google's TSV need not be quoted, so a cell may merely begin with a quote: "Best Dad" Mug, or "a","b".
 _BEGINS_WITH_A_QUOTE = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*+"[^\t\r\n]+')
-_METAFIELD = re.compile(r".*\(product\.metafields\.shopify\..+\)")
+_METAFIELD = re.compile(r"product[\W_]+metafields[\W_]+shopify(?!--)[\W_]", re.IGNORECASE)
 
 csv.field_size_limit(MAX_LINE)
 
@@ -28,7 +28,8 @@ def header(file: TextFile, is_known: Callable[[list[str]], bool]) -> Header | No
     """The first line whose names are known. A title may stand above it."""
     for number, line in enumerate(islice(file.lines(), _HEADER_WITHIN), 1):
         for delimiter in "\t,;|~":
-            names = _names(next(csv.reader([line.rstrip(f"{delimiter} \r\n")], delimiter=delimiter), []))
+            cells = next(csv.reader([line.rstrip(f"{delimiter} \r\n")], delimiter=delimiter), [])
+            names = list(map(_name, cells))
             if is_known(names):
                 return Header(number, delimiter, names)
     return None
@@ -55,15 +56,16 @@ def rows(file: TextFile, header: Header) -> Iterator[Row]:
                 if cell:
                     row.cells.setdefault(name, []).append(cell)
             # Joined exports repeat their header.
-            if row.cells and _names(cells[:2]) != header.names[:2]:
+            if row.cells and list(map(_name, cells[:2])) != header.names[:2]:
                 yield row
     except csv.Error:
         raise BadRow(first, 'has a quote (") that is not closed. Close it, or write it as "".') from None
 
 
-def _names(cells: list[str]) -> list[str]:
-    """Shopify's standard metafields keep their names, which label their values."""
-    return [cell if _METAFIELD.fullmatch(cell) else folded(cell.strip().removeprefix("g:")) for cell in cells]
+def _name(cell: str) -> str:
+    """Folded, but for one of Shopify's standard metafields, which gives its label and a colon: "Fabric:"."""
+    label, *metafield = _METAFIELD.split(cell)
+    return f"{label.strip(' (（_')}:" if metafield else folded(cell.strip().removeprefix("g:"))
 
 
 def _quoted(cell: re.Match[str]) -> str:

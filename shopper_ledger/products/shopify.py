@@ -45,7 +45,7 @@ class Export:
         if not (head.choice(_IS_ACTIVE, "Status") and is_published):
             return []
         audience = head.get("Google Shopping / Gender"), head.get("Google Shopping / Age group")
-        metafields = {name: cells[0] for name, cells in head.cells.items() if "(" in name}
+        metafields = {name[:-1]: cells[0].split(";") for name, cells in head.cells.items() if ":" in name}
         whole = Variant(
             title=head.get("Title"),
             description=head.get("Body (HTML)", "Description"),
@@ -57,7 +57,7 @@ class Export:
             labels={
                 "Department": department(*audience),
                 "Tags": head.get("Tags").split(","),
-                **{name.rsplit("(", 1)[0].strip(): cell.split(";") for name, cell in metafields.items()},
+                **metafields,
             },
             price=None,
             stock=Stock.UNKNOWN,

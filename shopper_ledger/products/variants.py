@@ -55,10 +55,18 @@ def department(gender: str, age_group: str) -> list[str]:
 
 def merged(name: str, variants: list[Variant]) -> Product | None:
     """None if it cannot be ordered. The title says so where it can be ordered, but is not in stock."""
+    variants = [variant._replace(options=_as_labelled(variant.options)) for variant in variants]
     for stocks, note in _BEST_FIRST.items():
         if offered := [variant for variant in variants if variant.stock in stocks]:
             return _product(name, offered, _spellings(variants) - _spellings(offered), note)
     return None
+
+
+def _as_labelled(options: dict[str, str]) -> dict[str, str]:
+    """A data frame writes size 9 as 9.0, which no shopper types."""
+    return {
+        name: text.removesuffix(".0") if "size" in name.lower() else text for name, text in options.items()
+    }
 
 
 def _product(name: str, offered: list[Variant], gone: set[str], note: str) -> Product:

@@ -189,6 +189,11 @@ def test_shopifys_new_names_read_as_the_old(read):
     )
 
 
+def test_export_that_went_through_a_data_frame_keeps_its_sizes_and_allergens(read):
+    saved = SHOPIFY.replace(",9,", ",9.0,").replace("product.metafields.", "Product Metafields ")
+    assert read(saved) == read(SHOPIFY)
+
+
 def test_export_without_quantities_is_offered_and_says_so(read, capsys):
     assert len(read("Handle,Title,Variant Inventory Tracker,Variant Price\nmug,Mug,shopify,9.00\n")) == 1
     assert "1 product offered with no word on stock" in capsys.readouterr().err
