@@ -58,7 +58,7 @@ class Stages:
 
     async def read(self, reader, shoppers=()):
         """Announce these shoppers, and then whoever is due, until nobody is."""
-        self.models.append(model := Model(reader, self.health, timeout=60))
+        self.models.append(model := Model(reader, self.health, 60, self.table.policy.vocabulary))
         agent = Read(self.cluster, self.table, self.publisher, Retries(self.health, "read"), model, 16)
         soon = timedelta(seconds=10)
         while shoppers := shoppers or await self.table.backlog.claim(datetime.now(UTC) + soon):

@@ -84,7 +84,7 @@ def test_missing_topic_fails_only_if_it_is_the_shops_own_and_is_not_created(doct
     for _ in range(2):
         _, findings = doctor("--role", "window", "--topic", "no-such-events")
         assert having("failed", findings) == {"topic no-such-events"}
-        assert len(having("warning", findings)) == 3
+        assert len(having("warning", findings)) == 4
 
 
 @pytest.mark.parametrize(
