@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import quantiles
@@ -14,6 +15,8 @@ from copilot.memory.exposures import ExposureLog
 from copilot.memory.rollout import Rollout
 from copilot.memory.service import HintService, HintsRequest
 from language.spelling import normalize
+from language.things import thing
+from language.vocabulary import BUILT_IN
 from ledger.store.keys import profile_key
 from ledger.store.table import Table
 from schemas.profile import Brands, Ledger, LedgerFact, LedgerPerson, Profile
@@ -40,12 +43,16 @@ QUERIES = (
 )
 
 
-def full_profile(shopper_id: str, held: dict[str, list[str]] = FACTS) -> Profile:
+def full_profile(
+    shopper_id: str, held: dict[str, list[str]] = FACTS, brands: Sequence[str] = ("bosch", "hoka")
+) -> Profile:
     now = datetime.now(UTC)
     rest = {"sessions": 2, "stated": True, "lastSeenAt": now, "expiresAt": now + timedelta(days=365)}
     facts = [
         LedgerFact.model_validate(
-            {"id": value, "key": key, "value": value, "normalized": normalize(key, value)} | rest
+            {"id": value, "key": key, "value": value, "normalized": normalize(key, value)}
+            | {"kind": found.kind if key == "owns" and (found := thing(BUILT_IN, value)) else None}
+            | rest
         )
         for key, values in held.items()
         for value in values
@@ -53,7 +60,7 @@ def full_profile(shopper_id: str, held: dict[str, list[str]] = FACTS) -> Profile
     people = [
         LedgerPerson(id=who, person=who, sessions=2, facts=facts[:3]) for who in ("wife", "niece", "dad")
     ]
-    ledger = Ledger(facts=facts, candidates=facts[:6], people=people, brands=Brands(liked=["bosch", "hoka"]))
+    ledger = Ledger(facts=facts, candidates=facts[:6], people=people, brands=Brands(liked=[*brands]))
     return Profile(shopper_id=shopper_id, ledger=ledger)
 
 

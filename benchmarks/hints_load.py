@@ -88,13 +88,14 @@ def request(path: str, body: object = None) -> bytes:
 
 
 def profiles(pick: random.Random) -> dict[str, str]:
-    """By key. Each has its own things, so that no cache of values can help."""
+    """By key. Each has its own things and brands, so that no cache of values can help."""
     lines = sorted(line_of(line) for kind in BUILT_IN.kinds.values() for line in kind.lines)
-    stored = {}
+    brands, stored = sorted(BUILT_IN.keys["brandLiked"].values), {}
     for number in range(SHOPPERS):
         owns = [f"{line} {pick.randrange(2, 900)}" for line in pick.sample(lines, len(FACTS["owns"]) - 1)]
         facts = FACTS | {"owns": [f"iphone {pick.randrange(11, 18)}", *owns]}
-        stored[profile_key(f"u{number}")] = full_profile(f"u{number}", facts).model_dump_json()
+        profile = full_profile(f"u{number}", facts, pick.sample(brands, 2))
+        stored[profile_key(profile.shopper_id)] = profile.model_dump_json()
     return stored
 
 

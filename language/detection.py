@@ -4,12 +4,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal
 
 from language.lexicon import Lexicon, load
 
 Language = Literal["english", "spanish", "other"]
+_ENGLISH = frozenset({"english", "for"})
 
 
 @cache
@@ -34,6 +35,8 @@ def language_of(words: Sequence[str], typed: str = "") -> Language:
     Statistical identifiers call too many short English queries foreign, or miss most of these.
     """
     found = [tags for _, tags in _markers().scan(words)]
+    if not typed and _ENGLISH.issuperset(chain(*found)) and "".join(words).isascii():
+        return "english"
     votes = Counter(tag for tags in found for tag in tags)
     other = votes["other"] + votes["doubtful"] * (votes["other"] + votes["doubtful"] > 1)
     # The product is often named in English, so a recipient outvotes it: "kindle case para vovó".

@@ -15,6 +15,7 @@ Phrase = tuple[str, ...]
 Tagged = tuple[Iterable[str], Iterable[str]]
 """Entries, and the tags that they all get."""
 
+_NO_TAGS = frozenset[str]()
 # Each entry goes into several lexicons.
 _phrase = cache(split)
 
@@ -99,12 +100,12 @@ class Lexicon:
         for end in range(min(start + self._longest.get(words[start], 0), len(words)), start, -1):
             if tags := self.phrases.get(tuple(words[start:end])):
                 return end, tags
-        return start + 1, frozenset()
+        return start + 1, _NO_TAGS
 
     def scan(self, words: Sequence[str]) -> Iterator[tuple[range, frozenset[str]]]:
         """Cut words into phrases from the left. The longest wins, so "hot dog" hides "dog"."""
         start = 0
         while start < len(words):
-            end, tags = self.at(words, start)
+            end, tags = self.at(words, start) if words[start] in self._longest else (start + 1, _NO_TAGS)
             yield range(start, end), tags
             start = end

@@ -68,7 +68,7 @@ def tokenize(text: str) -> list[Token]:
 
 def split(text: str) -> tuple[str, ...]:
     """The words of `tokenize` alone."""
-    return tuple(token.word for token in tokenize(text))
+    return tuple([word for match in _TOKEN.finditer(text) for word in _spell(match[0])])
 
 
 def unaccented(text: str) -> str:

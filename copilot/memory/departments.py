@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from language.entries import Goods
 from language.lexicon import Lexicon, Tagged, load
 from language.things import thing
+from language.tokens import split
 from language.vocabulary import Vocabulary, line_of
 
 # The planner's cues that take in a list of the verifier's, as FILE.TAG.
@@ -42,17 +44,25 @@ class Department:
     exact: bool = False
 
 
+class Brand(NamedTuple):
+    words: tuple[str, ...]
+    sells: list[Department]
+
+
 class Departments:
     """`phrases` have their cues ("gift") and their roles, both bare ("goods") and in full ("goods:phone")."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self._by_name: dict[str, Department] = {}
+        self._by_tag: dict[str, Department] = {}
+        self._tags: defaultdict[str, set[str]] = defaultdict(set)
         phrases = defaultdict(frozenset, Lexicon.tagged([*self._cues(), *self._roles()]).phrases)
         # No list can hold a comma.
         for phrase, tags in {**Lexicon.of("requests").phrases, (",",): frozenset({"pause"})}.items():
             phrases[phrase] |= tags
         self.phrases = Lexicon(dict(phrases))
+        # The same few thousand come back in every search.
+        self.brand = lru_cache(4096)(self._brand)
 
     def _cues(self) -> Iterator[Tagged]:
         yield from ((entries, [cue]) for cue, entries in load("settings").items() if cue != "sound")
@@ -74,19 +84,22 @@ class Departments:
                     yield part.values, ["names", f"names:{key}.{name}"]
 
     def _add(self, department: Department, goods: Goods) -> Iterator[Tagged]:
-        self._by_name[department.name] = department
+        for role in (*Goods.model_fields, "names"):
+            self._by_tag[tag := f"{role}:{department.name}"] = department
+            self._tags[role].add(tag)
         for role in Goods.model_fields:
             yield getattr(goods, role), [role, f"{role}:{department.name}"]
 
     def in_role(self, role: str, tags: frozenset[str]) -> list[Department]:
-        named = sorted(tag.partition(":")[2] for tag in tags if tag.startswith(f"{role}:"))
-        return [self._by_name[name] for name in named]
+        return [self._by_tag[tag] for tag in sorted(self._tags[role] & tags)]
+
+    def _brand(self, name: str) -> Brand:
+        return Brand(split(name), self.in_role("brands", frozenset().union(*self.phrases.meanings(name))))
 
     def suits(self, department: Department, value: str, kind: str | None) -> bool:
         """Whether a value belongs here: an iPhone among phones, a beagle among dogs."""
         if department.key == "owns":
-            found = thing(self.vocabulary, value)
-            return department.name == (kind or (found and found.kind))
+            return department.name == (kind or ((found := thing(self.vocabulary, value)) and found.kind))
         part = self.vocabulary.keys[department.key].departments.get(department.name.partition(".")[2])
         if not (part and part.values):
             return True

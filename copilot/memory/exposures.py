@@ -48,5 +48,8 @@ class ExposureLog:
             os.write(_STDOUT, line)
             return
         # Opening it anew costs less than asking whether it was rotated.
-        with open(self._path, "ab", buffering=0) as file:
-            file.write(line)
+        file = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+        try:
+            os.write(file, line)
+        finally:
+            os.close(file)

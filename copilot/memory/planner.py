@@ -131,7 +131,8 @@ def _brands(profile: Profile, slots: list[Slot], messages: list[Wording]) -> lis
     """None once a brand is typed, and none for a brand that is known to sell other things."""
     brands = profile.ledger.brands
     remembered = {"brandLiked": brands.liked, "brandAvoided": brands.avoided}
-    names = [*brands.liked, *brands.avoided]
+    known = messages[-1].known
+    names = [known.brand(name).words for name in (*brands.liked, *brands.avoided)]
     for message in messages:
         # An unknown word may be a brand too.
         if (
@@ -145,5 +146,5 @@ def _brands(profile: Profile, slots: list[Slot], messages: list[Wording]) -> lis
         Hint(fact_id=fact_id(profile.shopper_id, None, key, name), key=key, value=name)
         for key, listed in remembered.items()
         for name in listed
-        if not (sells := Wording.of(name, messages[-1].known).in_role("brands")) or wanted.intersection(sells)
+        if not (sells := known.brand(name).sells) or wanted.intersection(sells)
     ]

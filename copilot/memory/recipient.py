@@ -21,12 +21,15 @@ _NO_POSSESSOR = (
     "pause",
     "purpose",
 )
+# A known word with none of these names nobody.
+_TELLING = frozenset({"person", "gift", "name", "myself", "period", "genitive", "third", "for"})
 
 
 def for_someone_else(messages: Sequence[Wording]) -> bool:
     """Another person holds for the rest of a conversation, until the shopper says "for me"."""
     for message in reversed(messages):
-        if any(_names_another(message, place) for place in range(len(message.terms))):
+        places = [at for at, term in enumerate(message.terms) if not term.tags or term.tags & _TELLING]
+        if any(_names_another(message, place) for place in places):
             return True
         # "Not for me" says the opposite, and "can you find some for me" nothing.
         if message.has("myself") and not message.has("without", "favour"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from uuid import uuid4
+from secrets import token_hex
 
 from pydantic import Field, ValidationError
 from redis.exceptions import RedisError
@@ -65,7 +65,7 @@ class HintService:
 
     async def consult(self, request: HintsRequest) -> tuple[HintsResponse, Profile | None]:
         """The answer, and in the arm `on` the profile too, for a search that does its own planning."""
-        shopper_id, query_id = request.shopper_id, request.query_id or uuid4().hex
+        shopper_id, query_id = request.shopper_id, request.query_id or token_hex(16)
         arm = self.rollout.arm(shopper_id)
         if shopper_id is None or arm == "off":
             reason: Reason = "off" if self.rollout.others == "off" else "guest"

@@ -23,8 +23,8 @@ _DESCRIBING = (
     ),
     *("skin_type", "hair_type", "diet"),
 )
-_JOINTS = ("stop", "pause", "want", "third", "and", "for", "link", "price", "without", "possessive")
-_EMPTY = ("filler", "article", "self", "myself", "pronoun", "genitive", "favour")
+_JOINTS = {"stop", "pause", "want", "third", "and", "for", "link", "price", "without", "possessive"}
+_EMPTY = {"filler", "article", "self", "myself", "pronoun", "genitive", "favour"}
 
 
 class Slot(NamedTuple):
@@ -71,13 +71,13 @@ def wanted_slots(messages: Sequence[Wording]) -> list[Slot]:
 def _phrases(message: Wording) -> list[_Phrase]:
     found = [_Phrase(EDGE, wanted=True)]
     for term in message.terms:
-        if term.has(*_JOINTS):
+        if term.tags & _JOINTS:
             # A list goes on as it began: "rack for shoes, boots and sandals".
             wanted = (
                 found[-1].wanted if term.has("and", "pause", "price") else term.has("stop", "want", "third")
             )
             found.append(_Phrase(term, wanted))
-        elif not term.has(*_EMPTY):
+        elif not term.tags & _EMPTY:
             found[-1].terms.append(term)
     for phrase in found:
         if phrase.wanted:
@@ -95,7 +95,10 @@ def _head(terms: list[Term]) -> Term | None:
 
 def _nouns(terms: Sequence[Term]) -> list[Department]:
     """The departments that the last such word speaks of: the phone in "car phone mount"."""
-    return next((found for term in reversed(terms) if (found := term.in_role("nouns"))), [])
+    for term in reversed(terms):
+        if "nouns" in term.tags:
+            return term.in_role("nouns")
+    return []
 
 
 def _setting(messages: Sequence[Wording], parsed: list[list[_Phrase]], place: int) -> _Setting:

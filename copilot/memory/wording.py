@@ -1,7 +1,6 @@
 """A message as a row of known and unknown phrases."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Self
 
@@ -33,8 +32,7 @@ class Term(NamedTuple):
 EDGE = Term("", frozenset({"stop"}))
 
 
-@dataclass(frozen=True)
-class Wording:
+class Wording(NamedTuple):
     words: tuple[str, ...]
     terms: list[Term]
     tags: frozenset[str]
@@ -49,13 +47,13 @@ class Wording:
             typed = " ".join(words[span.start : span.stop])
             terms.append(Term(typed, tags or _guess(typed, known), known))
         # Without its accent, "para mí" differs from "para mi" only in that no noun follows.
-        for place in range(len(terms) - 1):
+        for place in range(len(terms) - 1) if "para" in words else ():
             following = terms[place + 2] if place + 2 < len(terms) else EDGE
             if (terms[place].text, terms[place + 1].text) == ("para", "mi") and following.has(
                 "stop", "pause"
             ):
                 terms[place : place + 2] = [Term("para mi", frozenset({"myself"}))] * 2
-        return cls(words, terms, frozenset().union(*(term.tags for term in terms)), language_of(words), known)
+        return cls(words, terms, frozenset().union(*[term.tags for term in terms]), language_of(words), known)
 
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
@@ -74,8 +72,8 @@ class Wording:
             place += 1
         return place
 
-    def holds(self, phrase: str) -> bool:
-        return f" {' '.join(split(phrase))} " in f" {' '.join(self.words)} "
+    def holds(self, phrase: tuple[str, ...]) -> bool:
+        return f" {' '.join(phrase)} " in f" {' '.join(self.words)} "
 
     def at(self, place: int) -> Term:
         return self.terms[place] if 0 <= place < len(self.terms) else EDGE

@@ -35,7 +35,7 @@ class Access:
 
     async def reader(self, request: Request, _: _Documented = None) -> Role:
         """For what a search service may know."""
-        if role := self.role(request):
+        if role := self.role(request.headers.get("authorization")):
             return role
         raise Refusal(401, "token_needed", "Send a valid token, as Authorization: Bearer TOKEN.")
 
@@ -44,15 +44,15 @@ class Access:
         if await self.reader(request) != "admin":
             raise Refusal(403, "admin_only", "This needs the admin token.")
 
-    def role(self, request: Request) -> Role | None:
+    def role(self, authorization: str | None) -> Role | None:
         if not self._digests:
             return "admin"
         # Digests, so that the time taken does not tell the token's length either.
-        sent = _digest(_bearer(request))
+        sent = _digest(bearer(authorization))
         return next((role for role, digest in self._digests.items() if compare_digest(sent, digest)), None)
 
     def caller(self, request: Request) -> Caller:
-        role = self.role(request) if self._digests else None
+        role = self.role(request.headers.get("authorization")) if self._digests else None
         actor = request.headers.get("x-actor", "")[:_LONGEST_ACTOR]
         return Caller(role or "none", request.client.host if request.client else None, actor or None)
 
@@ -62,8 +62,8 @@ class Access:
         return {role: _digest(token) for role, token in tokens.items() if token}
 
 
-def _bearer(request: Request) -> str:
-    scheme, token = get_authorization_scheme_param(request.headers.get("authorization"))
+def bearer(authorization: str | None) -> str:
+    scheme, token = get_authorization_scheme_param(authorization)
     return token if scheme.lower() == "bearer" else ""
 
 

@@ -1,8 +1,7 @@
 """Routes for search: hints for a shop's own engine, and our copilot."""
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends
 from pydantic import ValidationError
-from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from copilot.memory.service import HintsRequest, HintsResponse
@@ -11,7 +10,7 @@ from shopper_ledger.api.conversations import Answer, Turn
 from shopper_ledger.api.operations import Operations
 from shopper_ledger.api.problems import Refusal, documented
 
-_JSON = "application/json"
+_JSON = b"application/json"
 
 
 def routes(operations: Operations, access: Access, *, copilot: bool) -> APIRouter:
@@ -51,35 +50,42 @@ class HintsShortcut:
         self._app, self._operations, self._access = app, operations, access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("path") != "/v1/hints" or not self._is_sound(request := Request(scope, receive)):
+        if scope.get("path") != "/v1/hints" or not self._is_sound(scope):
             return await self._app(scope, receive, send)
+        # Nearly always, the whole body.
+        first = await receive()
         try:
-            body = await request.body()
-            asked = HintsRequest.model_validate_json(body)
-        except ClientDisconnect:
-            return None
+            asked = (
+                None if first.get("more_body") else HintsRequest.model_validate_json(first.get("body", b""))
+            )
         except ValidationError:
-            return await self._app(scope, _again(body), send)
+            asked = None
+        if asked is None:
+            return await self._app(scope, _again(first, receive), send)
         scope["route"] = self
         try:
-            response = Response((await self._operations.hints(asked)).model_dump_json(), media_type=_JSON)
+            body = (await self._operations.hints(asked)).model_dump_json().encode()
         except Refusal as refusal:
-            response = refusal.response
-        return await response(scope, receive, send)
+            return await refusal.response(scope, receive, send)
+        headers = [(b"content-length", b"%d" % len(body)), (b"content-type", _JSON)]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        return await send({"type": "http.response.body", "body": body})
 
-    def _is_sound(self, request: Request) -> bool:
-        headers = request.headers
+    def _is_sound(self, scope: Scope) -> bool:
+        headers = dict(reversed(scope["headers"]))
         return (
-            request.method == "POST"
+            scope["method"] == "POST"
             # The guard has seen to a declared length, and only the router stops a chunked body.
-            and "content-length" in headers
-            and headers.get("content-type", "").partition(";")[0] == _JSON
-            and self._access.role(request) is not None
+            and b"content-length" in headers
+            and headers.get(b"content-type", b"").partition(b";")[0] == _JSON
+            and self._access.role(headers.get(b"authorization", b"").decode("latin-1")) is not None
         )
 
 
-def _again(body: bytes) -> Receive:
+def _again(first: Message, rest: Receive) -> Receive:
+    unread = [first]
+
     async def receive() -> Message:
-        return {"type": "http.request", "body": body}
+        return unread.pop() if unread else await rest()
 
     return receive
