@@ -52,9 +52,19 @@ class Access:
         return next((role for role, digest in self._digests.items() if compare_digest(sent, digest)), None)
 
     def caller(self, request: Request) -> Caller:
-        role = self.role(request.headers.get("authorization")) if self._digests else None
+        token = self.named(self.role(request.headers.get("authorization")))
         actor = request.headers.get("x-actor", "")[:_LONGEST_ACTOR]
-        return Caller(role or "none", request.client.host if request.client else None, actor or None)
+        return Caller(token, request.client.host if request.client else None, actor or None)
+
+    def named(self, role: Role | None) -> Role | Literal["none"]:
+        """The token that gave this role."""
+        return role if role and self._digests else "none"
+
+    @cached_property
+    def signing_keys(self) -> dict[Role, bytes]:
+        """For shoppers' tokens, which so end when the token that they came from is changed."""
+        digests: dict[Role, bytes] = self._digests or {"admin": b""}
+        return {role: sha256(b"mcp" + digest).digest() for role, digest in digests.items()}
 
     @cached_property
     def _digests(self) -> dict[Role, bytes]:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
+from starlette.routing import Route
 
 from copilot import Catalog
 from copilot.memory.service import HintService
@@ -23,6 +24,7 @@ from shopper_ledger.api.problems import answer_failures, documented
 from shopper_ledger.api.settings import IN_FLIGHT
 from shopper_ledger.api.watch.readiness import Readiness
 from shopper_ledger.api.watch.requests import RequestLog
+from shopper_ledger.mcp import endpoint
 
 _PAGE = Path(__file__).with_name("page")
 
@@ -64,8 +66,10 @@ def create_app(
     operations = Operations(table, outbox, memory, conversations, in_flight)
     api.include_router(shoppers.routes(operations, access, publish=publish))
     api.include_router(search.routes(operations, access, copilot=bool(catalog)))
+    api.include_router(endpoint.routes(access))
     app.include_router(api, max_body_size=MAX_EVENT_BYTES)
     app.include_router(_service_routes(readiness, Features(messages=publish, search=bool(catalog))))
+    app.routes.append(Route("/mcp", endpoint.Endpoint(operations, access, publish=publish), methods=["POST"]))
     app.mount("/page", StaticFiles(directory=_PAGE), "page")
     answer_failures(app)
     app.add_middleware(search.HintsShortcut, operations, access)

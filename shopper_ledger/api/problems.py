@@ -34,7 +34,7 @@ class Refusal(Exception):
     """Ends a request with a `Problem`."""
 
     def __init__(self, status: int, error: str, detail: str) -> None:
-        self.detail = detail
+        self.error, self.detail = error, detail
         self.response = JSONResponse({"error": error, "detail": detail}, status, _HEADERS.get(status))
 
 

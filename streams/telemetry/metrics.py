@@ -266,6 +266,14 @@ HINTS_WITHHELD = _declare(
     "reason",
     registry=API_REGISTRY,
 )
+MCP_CALLS = _declare(
+    Counter,
+    "mcp_calls_total",
+    "Calls of MCP tools over HTTP. The outcome is `ok` or an error's code; the status is 200 either way.",
+    "tool",
+    "outcome",
+    registry=API_REGISTRY,
+)
 
 
 def reference() -> str:

@@ -246,7 +246,8 @@ def test_any_messages_get_a_reply_with_distinct_results(messages):
 
 
 def test_importing_the_planner_loads_no_search_index():
-    code = "import sys, copilot.memory.planner; print(sorted({'numpy', 'copilot.index.catalog'} & set(sys.modules)))"
+    loaded = "sorted({'numpy', 'copilot.index.catalog'} & set(sys.modules))"
+    code = f"import sys, copilot.memory.planner; print({loaded})"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
 
 

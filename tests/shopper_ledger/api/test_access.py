@@ -6,7 +6,7 @@ from shopper_ledger.api.access import Access
 from shopper_ledger.api.settings import ServerSettings
 
 ADMIN, READ = "admin-token-0123456789", "read-token-0123456789"
-FOR_READERS = {"profile", "hints", "search"}
+FOR_READERS = {"profile", "hints", "search", "mcp_token"}
 
 
 def bearer(token):

@@ -1,0 +1,1 @@
+"""One shopper's memory as tools for an assistant, by the Model Context Protocol."""
