@@ -71,7 +71,9 @@ services:
 
   api:
     <<: *ours
-    command: [serve, --host, 0.0.0.0, --port, "8080", --allowed-hosts, api]
+    command: [serve, --host, 0.0.0.0, --port, "8080", --allowed-hosts, api, --metrics-host, 0.0.0.0, --metrics-port, "9100"]
+    networks:
+      default: {aliases: [shopper-ledger-apis]}
     environment:
       <<: *settings
       SHOPPER_LEDGER_ADMIN_TOKEN: ${SHOPPER_LEDGER_ADMIN_TOKEN:?run ./make-env}

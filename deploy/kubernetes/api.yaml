@@ -23,7 +23,7 @@ spec:
       containers:
         - name: api
           image: shopper-ledger:cpu
-          args: [serve, --host, 0.0.0.0, --port, "8080"]
+          args: [serve, --host, 0.0.0.0, --port, "8080", --processes, "2", --metrics-host, 0.0.0.0, --metrics-port, "9100"]
           envFrom:
             - configMapRef: {name: shopper-ledger}
             - secretRef: {name: shopper-ledger}
@@ -39,6 +39,7 @@ spec:
                 shopper-ledger-api.$(NAMESPACE).svc.cluster.local
           ports:
             - {name: http, containerPort: 8080}
+            - {name: metrics, containerPort: 9100}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 5
@@ -52,7 +53,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
           resources:
-            requests: {cpu: 250m, memory: 256Mi}
+            requests: {cpu: 250m, memory: 512Mi}
             limits: {memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -18,3 +18,14 @@ spec:
   selector: {app: shopper-ledger, metrics: worker}
   ports:
     - {name: http, port: 9100, targetPort: http}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: shopper-ledger-apis
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector: {app: shopper-ledger, role: api}
+  ports:
+    - {name: metrics, port: 9100, targetPort: metrics}

@@ -233,3 +233,42 @@ groups:
         annotations:
           summary: Redis has no append-only file, so a restart would lose the ledgers.
           runbook_url: docs/runbook.md#ledgerredisnotpersistent
+
+  - name: shopper-ledger-api
+    rules:
+      - alert: LedgerApiDown
+        expr: max by (job) (up{job=~"ledger-api.*"}) == 0
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: No process of the API answers.
+          runbook_url: docs/runbook.md#ledgerapidown
+
+      - alert: LedgerApiNotReady
+        expr: min by (job, service) (shopper_ledger_api_ready) == 0
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: An erase sent to the API would fail.
+          runbook_url: docs/runbook.md#ledgerapinotready
+
+      - alert: LedgerApiErrors
+        expr: |
+          (sum by (job, route) (increase(shopper_ledger_api_requests_total{status=~"5..", route!="ready"}[10m])) >= 10)
+          / sum by (job, route) (increase(shopper_ledger_api_requests_total[10m])) > 0.02
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: Over 2% of a route's requests fail or are shed.
+          runbook_url: docs/runbook.md#ledgerapierrors
+
+      # These searches get status 200, so the alert above does not see them.
+      - alert: LedgerHintsUnavailable
+        expr: |
+          (sum by (job) (increase(shopper_ledger_hints_withheld_total{reason="ledger_unavailable"}[10m])) >= 10)
+          / sum by (job) (increase(shopper_ledger_hints_asked_total[10m])) > 0.02
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: Over 2% of searches go without memory, because Redis fails or is slow.
+          runbook_url: docs/runbook.md#ledgerhintsunavailable

@@ -425,3 +425,55 @@ tests:
       - expr: count(ALERTS{alertname="LedgerRedisNotPersistent", alertstate="firing"}) or vector(0)
         eval_time: 40m
         exp_samples: [{value: 1}]
+
+  - name: one API process goes, then the other
+    interval: 1m
+    input_series:
+      - {series: 'up{job="ledger-api", instance="a"}', values: 0+0x40}
+      - {series: 'up{job="ledger-api", instance="b"}', values: 1+0x20 0+0x20}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerApiDown", alertstate="firing"}) or vector(0)
+        eval_time: 20m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerApiDown", alertstate="firing"}) or vector(0)
+        eval_time: 30m
+        exp_samples: [{value: 1}]
+
+  - name: Kafka would refuse the API's erases
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_api_ready{job="ledger-api", instance="a", service="kafka"}', values: 1+0x20 0+0x20}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerApiNotReady", alertstate="firing"}) or vector(0)
+        eval_time: 20m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerApiNotReady", alertstate="firing"}) or vector(0)
+        eval_time: 30m
+        exp_samples: [{value: 1}]
+
+  - name: commands start to fail among many good hints
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_api_requests_total{job="ledger-api", instance="a", route="hints", status="200"}', values: 0+9000x40}
+      - {series: 'shopper_ledger_api_requests_total{job="ledger-api", instance="a", route="hints", status="503"}', values: 0+9x40}
+      - {series: 'shopper_ledger_api_requests_total{job="ledger-api", instance="a", route="command", status="503"}', values: 0+0x20 3+3x20}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerApiErrors", alertstate="firing"}) or vector(0)
+        eval_time: 20m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerApiErrors", alertstate="firing"}) or vector(0)
+        eval_time: 35m
+        exp_samples: [{value: 1}]
+
+  - name: Redis gets too slow for hints
+    interval: 1m
+    input_series:
+      - {series: 'shopper_ledger_hints_asked_total{job="ledger-api", instance="a", arm="on"}', values: 0+1000x40}
+      - {series: 'shopper_ledger_hints_withheld_total{job="ledger-api", instance="a", reason="ledger_unavailable"}', values: 0+5x20 200+100x20}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LedgerHintsUnavailable", alertstate="firing"}) or vector(0)
+        eval_time: 20m
+        exp_samples: [{value: 0}]
+      - expr: count(ALERTS{alertname="LedgerHintsUnavailable", alertstate="firing"}) or vector(0)
+        eval_time: 35m
+        exp_samples: [{value: 1}]

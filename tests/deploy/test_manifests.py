@@ -40,9 +40,10 @@ RESOURCES = [
     for resource in yaml.safe_load_all((DEPLOY / "kubernetes" / name).read_text())
 ]
 PODS = {r["metadata"]["name"]: r["spec"]["template"] for r in RESOURCES if r["kind"] == "Deployment"}
-[SCRAPED] = yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())["scrape_configs"][0][
-    "dns_sd_configs"
-]
+SCRAPED, SCRAPED_API = (
+    job["dns_sd_configs"][0]
+    for job in yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())["scrape_configs"]
+)
 
 
 def parsed(name, arguments):
@@ -166,16 +167,19 @@ def test_kubernetes_pod_has_settings_that_the_command_takes(settings_of, role):
     settings = settings_of(container["args"], variables)
     assert settings.get("role", "api") == role
     host, port = (settings[name if role == "api" else f"metrics_{name}"] for name in ("host", "port"))
-    assert (host, container["ports"]) == ("0.0.0.0", [{"name": "http", "containerPort": port}])
+    ports = {"http": port} | ({"metrics": settings["metrics_port"]} if role == "api" else {})
+    assert host == settings["metrics_host"] == "0.0.0.0"
+    assert {each["name"]: each["containerPort"] for each in container["ports"]} == ports
     assert ("nvidia.com/gpu" in container["resources"]["limits"]) == container["image"].endswith(":cuda")
-    [service] = [
-        resource
+    services = [
+        resource["metadata"]["name"]
         for resource in RESOURCES
         if resource["kind"] == "Service"
         and resource["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
     ]
-    assert service["metadata"]["name"] in (settings["allowed_hosts"] if role == "api" else SCRAPED["names"])
-    assert role == "api" or port == SCRAPED["port"]
+    scraped = SCRAPED_API if role == "api" else SCRAPED
+    assert services[-1:] == scraped["names"] and settings["metrics_port"] == scraped["port"]
+    assert role != "api" or services[0] in settings["allowed_hosts"]
 
 
 def test_api_pods_stay_in_their_service_while_redis_is_down():

@@ -18,8 +18,14 @@ from tests.faults.rig import Process
 from tests.streams.support import new_cluster, search, until
 
 CASES = Path(__file__).with_name("alerts.yml")
-PANELS = json.loads((DEPLOY / "grafana/dashboards/shopper-ledger.json").read_text())["panels"]
-QUERIES = [(panel["title"], target["expr"]) for panel in PANELS for target in panel.get("targets", [])]
+
+
+def queries_of(dashboard):
+    panels = json.loads((DEPLOY / f"grafana/dashboards/{dashboard}.json").read_text())["panels"]
+    return [(panel["title"], target["expr"]) for panel in panels for target in panel.get("targets", [])]
+
+
+QUERIES, API_QUERIES = queries_of("shopper-ledger"), queries_of("shopper-ledger-api")
 
 
 def test_alerts_fire_when_they_should_and_only_then():
@@ -46,7 +52,7 @@ def test_every_alert_links_to_a_runbook_entry_that_opens_with_its_first_action()
 
 def test_alerts_and_panels_name_only_metrics_and_outcomes_that_exist():
     declared = {metric.name: metric for metric in metrics.DEFINITIONS}
-    text = " ".join([rule["expr"] for rule in alert_rules()] + [query for _, query in QUERIES])
+    text = " ".join([rule["expr"] for rule in alert_rules()] + [query for _, query in QUERIES + API_QUERIES])
     for name, labels in re.findall(r"(shopper_ledger_\w+)(\{.*?\})?", text):
         metric = declared[re.sub(r"_(bucket|sum|count)$", "", name)]
         for outcomes in re.findall(r'outcome[=!~]+"(.*?)"', labels):
@@ -57,17 +63,17 @@ def test_docs_hold_the_current_table_of_metrics():
     assert metrics.reference() in (ROOT / "docs/monitoring.md").read_text()
 
 
-def hurried(folder, target):
-    """The shipped set-up with one target, and with no change to any rule but its durations."""
+def hurried(folder, *targets):
+    """The shipped set-up with one target a job, and with no change to any rule but its durations."""
     rules = [
         rule | {"expr": re.sub(r"\[\d+[mhd]\]", "[15s]", rule["expr"]), "for": "1s"} for rule in alert_rules()
     ]
     (folder / "alerts.yml").write_text(yaml.safe_dump({"groups": [{"name": "all", "rules": rules}]}))
     config = yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())
     config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
-    [job] = config["scrape_configs"]
-    del job["dns_sd_configs"]
-    job["static_configs"] = [{"targets": [target]}]
+    for job, target in zip(config["scrape_configs"], targets, strict=True):
+        del job["dns_sd_configs"]
+        job["static_configs"] = [{"targets": [target]}]
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
     return folder / "prometheus.yml"
 
@@ -81,8 +87,11 @@ async def test_real_prometheus_fills_every_panel_and_sees_the_model_and_redis_st
         settings |= {"kafka": kafka, "topic_prefix": cluster.topic_prefix, "model": model, "quiet_seconds": 0}
         worker = Process(["shopper_ledger", "worker"], settings, tmp_path / "worker.log")
         stack.callback(worker.kill)
+        settings |= {"port": free_port(), "processes": 1, "memory": "on", "hints_timeout": 30}
+        api = Process(["shopper_ledger", "serve"], settings, tmp_path / "api.log")
+        stack.callback(api.kill)
         flags = {
-            "config.file": hurried(tmp_path, f"127.0.0.1:{worker.port}"),
+            "config.file": hurried(tmp_path, f"127.0.0.1:{worker.port}", f"127.0.0.1:{api.port}"),
             "storage.tsdb.path": tmp_path / "tsdb",
             "web.listen-address": address,
         }
@@ -114,13 +123,22 @@ async def test_real_prometheus_fills_every_panel_and_sees_the_model_and_redis_st
 
         # A rate needs a scrape from before the first event.
         await until(lambda: worker.ready() and values("shopper_ledger_model_up"))
-        await publish(search("u1", "sleeve for my Kindle"), search("u2", "running shoes size 10"))
+        await publish(search("u1", "sleeve for my Kindle"), search("u2", "case for my iPhone 17"))
         await until(lambda: values("shopper_ledger_model_batch_size_count > 0"))
         await until(lambda: values('shopper_ledger_sessions_total{outcome="read"} > 0'))
         await until(lambda: values("shopper_ledger_consumer_lag") and not firing())
         await until(lambda: values(dict(QUERIES)["Input lag"]))
         assert [title for title, expression in QUERIES if not values(expression)] == []
         await until(lambda: health() == {"Pages": [0], "Workers": [1], "Model": [1], "Redis": [1]})
+
+        def api_panels_are_filled():
+            url = f"http://127.0.0.1:{settings['port']}/v1/hints"
+            for body in ({"shopperId": "u2", "query": "phone case"}, {}):
+                client.post(url, json=body)
+            return all(values(expression.replace("$job", "ledger-api")) for _, expression in API_QUERIES)
+
+        await until(lambda: values("min(shopper_ledger_api_ready) == 1"))
+        await until(api_panels_are_filled)
 
         # The worker starts its model again, so the file must go too.
         model.unlink()
@@ -130,5 +148,5 @@ async def test_real_prometheus_fills_every_panel_and_sees_the_model_and_redis_st
         assert health() == {"Pages": [1], "Workers": [1], "Model": [0], "Redis": [1]}
 
         redis_running.close()
-        await until(lambda: "LedgerRedisDown" in firing())
+        await until(lambda: {"LedgerRedisDown", "LedgerApiNotReady"} <= firing())
         assert health()["Redis"] == [0]
