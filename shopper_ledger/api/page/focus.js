@@ -18,3 +18,10 @@ export function keepingFocus(redraw) {
   const heading = newCard?.querySelector("h3") ?? section?.querySelector("h2") ?? byId("ledger-title");
   (button ?? same ?? rows[place] ?? rows.at(-1) ?? heading).focus();
 }
+
+// After a dialog. The browser goes back to the button that opened it, unless that has been redrawn.
+export function focusOn(key) {
+  if (document.activeElement.closest("li[data-key]")) return;
+  const rows = [...document.querySelectorAll("li[data-key]")];
+  (rows.find(({ dataset }) => dataset.key === key) ?? byId("ledger-title")).focus();
+}

@@ -1,5 +1,6 @@
 // Draws an explanation. `send` takes a command without its shopper id.
 import { aside, count, el, typed } from "./dom.js";
+import { edit } from "./editor.js";
 import { label, stateName, whyDropped } from "./words.js";
 
 const NEWEST_EVIDENCE = 2;
@@ -85,6 +86,7 @@ function entryRow(entry, send, isNew) {
     id,
     `${status} ${nested ? "nested" : ""} ${isNew ? "new" : ""}`,
     [claim(name, value, tag), evidence(entry)],
+    key !== "person" && status !== "consented" && action("Edit", value, () => edit(entry)),
     action("Forget", value, () => send({ type: "forget", factId: id })),
   );
 }
@@ -124,7 +126,7 @@ function evidence({ evidence: sightings }) {
   const newest = sightings.toSorted((a, b) => new Date(b.at) - new Date(a.at)).slice(0, NEWEST_EVIDENCE);
   const line = (...children) => el("p", { className: "evidence" }, ...children);
   return [
-    newest.map((seen) => line(el("q", {}, highlighted(seen)), " ", aside(ago(seen.at)))),
+    newest.map((seen) => line(seen.direct ? "You set this" : el("q", {}, highlighted(seen)), " ", aside(ago(seen.at)))),
     earlier > 0 && line(aside(`and ${earlier} earlier`)),
   ];
 }

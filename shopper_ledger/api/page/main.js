@@ -2,6 +2,7 @@
 import { about, call, useToken } from "./api.js";
 import { Conversation } from "./conversation.js";
 import { aside, byId, el, fill } from "./dom.js";
+import { closeEditor, edited, save } from "./editor.js";
 import { keepingFocus } from "./focus.js";
 import { ledger, leftOut, summary } from "./ledger.js";
 import { losses, warning, without } from "./losses.js";
@@ -86,6 +87,7 @@ function follow({ entries, messages }) {
     announce("Something that you typed was removed.", RESTARTED);
   }
   conversation.dropRepliesThatName(entries);
+  if (entries.some(({ id }) => id === edited?.id)) closeEditor();
 }
 
 function startConversation() {
@@ -94,14 +96,23 @@ function startConversation() {
 }
 
 // One at a time: until the page is redrawn, its buttons speak of what may be gone.
-async function submit(command) {
+async function alone(work) {
   if (commanding) return;
   commanding = true;
   try {
-    await carryOut({ ...command, shopperId });
+    await work();
   } finally {
     commanding = false;
   }
+}
+
+const submit = (command) => alone(() => carryOut({ ...command, shopperId }));
+
+async function saveEdit() {
+  const whose = shopperId;
+  const news = await save(whose);
+  await refresh();
+  if (whose === shopperId) announce(news);
 }
 
 async function carryOut(command) {
@@ -129,7 +140,7 @@ async function carryOut(command) {
   const done = {
     hide: "Hidden.",
     erase: "Erased.",
-    forget: "Forgotten. The message that you typed it in is held until it expires, unless you hide it.",
+    forget: "Forgotten. A message that you typed it in is held until it expires, unless you hide it.",
   };
   if (stillHere()) announce(done[type], ends && isOpen && RESTARTED);
 }
@@ -165,6 +176,7 @@ function turnTo(id, absence) {
   shopperId = id;
   forgotten = [];
   refreshes++;
+  closeEditor();
   byId("query").value = "";
   byId("search").hidden = true;
   startConversation();
@@ -209,6 +221,9 @@ on("new-conversation", "click", () => {
   startConversation();
   byId("query").focus();
 });
+on("edit", "submit", () => alone(saveEdit));
+on("edit-cancel", "click", closeEditor);
+on("editor", "cancel", closeEditor);
 on("pause", "click", () => submit({ type: explanation.paused ? "resume" : "pause" }));
 on("export", "click", download);
 on("erase", "click", () => submit({ type: "erase" }));

@@ -137,11 +137,11 @@ async def assert_gone(page, words):
 @pytest.mark.parametrize("card", ["#facts", "#messages"])
 async def test_double_click_acts_once_though_another_row_has_moved_under_it(page, table, card):
     questions = answering(page, accept=True)
-    await page.locator(f"{card} button").first.hover()
+    await page.locator(f"{card} button:last-child").first.hover()
     await page.mouse.down()
     await page.mouse.up()
     await expect(page.locator("#news")).not_to_be_empty()
-    await page.locator(f"{card} button").first.hover()
+    await page.locator(f"{card} button:last-child").first.hover()
     await page.mouse.down(click_count=2)
     await page.mouse.up(click_count=2)
     # A round trip, in which a second command would have had its effect.
@@ -238,16 +238,16 @@ async def test_editing_the_shopper_box_puts_the_last_shopper_away(page):
 async def test_keyboard_keeps_its_place(page, typed):
     answering(page, accept=True)
     rows, focused = page.locator("#facts li"), page.locator(":focus")
-    await rows.nth(1).get_by_role("button").press("Enter")
+    await rows.nth(1).get_by_role("button", name="Forget").press("Enter")
     await expect(rows).to_have_count(2)
     await expect(rows.nth(1)).to_be_focused()
     await page.keyboard.press("Tab")
     name = await focused.get_attribute("aria-label")
-    assert name.startswith("Forget")
+    assert name.startswith("Edit")
     await typed("u1", {"dog food": "Maybe Pet dog"})
     await expect(page.locator("#candidates li")).to_have_count(1)
     await expect(focused).to_have_attribute("aria-label", name)
-    await page.locator("#candidates button").press("Enter")
+    await page.locator("#candidates button:last-child").press("Enter")
     await expect(page.locator("#candidates h3")).to_be_focused()
     await page.locator("#messages button").first.press("Enter")
     await expect(page.locator("#news")).to_have_text("Hidden.")
@@ -274,3 +274,32 @@ async def test_page_has_none_of_our_own_words(browser, start, table, typed, cata
         await expect(page.locator("#drops li").first).to_be_visible()
         ours = r"candidate|\barm\b|rule|verifier|quarantine|shadow|model|unplaced|unread|ledger|[a-z]_[a-z]"
         assert re.findall(ours, (await page.locator("main").inner_text()).lower()) == []
+
+
+async def correct(page, old, new):
+    await press(page, f"Edit: {old}")
+    await page.keyboard.type(new)
+    await page.keyboard.press("Enter")
+
+
+async def test_edit_replaces_the_shoppers_fact_and_a_persons(page, typed, table):
+    await typed("u1", {"rain boots for my niece, she takes a 4": "Person niece Said Foot 4"})
+    for old, new in (("4", "5"), ("switch", "xbox"), ("iphone 17", "iphone 15"), ("kindle", "kindle")):
+        await correct(page, old, new)
+        await expect(page.locator("#news")).to_have_text("Saved.")
+        await expect(page.locator("#ledger li", has_text=new).first).to_contain_text("You set this")
+        await expect(page.locator("#ledger :focus")).to_have_count(1)
+    ledger = (await table.profile("u1")).ledger
+    assert sorted(fact.value for fact in ledger.facts) == ["iphone 15", "kindle", "xbox"]
+    assert [(person.person, [f.value for f in person.facts]) for person in ledger.people] == [("niece", ["5"])]
+
+
+async def test_refused_edit_keeps_its_text_and_the_old_fact(page, typed, table):
+    await correct(page, "kindle", "zzqx")
+    await expect(page.locator("#edit-problem")).to_contain_text("nothing has changed")
+    await typed("u1", {"dog food": "Maybe Pet dog"})
+    await expect(page.locator("#candidates li")).to_have_count(1)
+    await expect(page.get_by_label("owns")).to_have_value("zzqx")
+    await page.keyboard.press("Escape")
+    await expect(page.locator("#facts :focus")).to_contain_text("kindle")
+    assert "kindle" in [fact.value for fact in (await table.profile("u1")).ledger.facts]
