@@ -18,7 +18,7 @@ from streams.agents.checkpoints import Checkpoints
 from streams.agents.model import Model
 from streams.agents.read import Announcement, Read
 from streams.agents.recovery import RefusedCommands
-from streams.agents.retries import Retries
+from streams.agents.retries import Retries, stop_if_cancelled
 from streams.agents.window import Decode, Intake, OnlyDeadLetters, Window, native
 from streams.kafka.cluster import Cluster
 from streams.kafka.identity import identify
@@ -141,9 +141,7 @@ async def running(
         days = {name: period / DAY for name, period in asdict(table.policy.periods).items()}
         log.info("retention", days=days)
         subscriptions = [Subscription(cluster, agent, health, options.session_timeout) for agent in agents]
-        # A client that was connecting may have swallowed the cancellation of a Ctrl-C or SIGTERM.
-        if (current := asyncio.current_task()) and current.cancelling():
-            raise asyncio.CancelledError
+        stop_if_cancelled()
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(subscription.run()) for subscription in subscriptions]
@@ -170,6 +168,7 @@ async def _repeat(name: str, seconds: float, step: Callable[[], Awaitable[bool]]
             raise
         except Exception as error:
             log.error("timer raised", loop=name, exc_info=error)
+        stop_if_cancelled()
         await asyncio.sleep(0 if more else seconds)
 
 

@@ -24,7 +24,7 @@ async def run(
     reader: Reader, listener: socket.socket | None, catalog: Catalog | None, *, as_json: bool
 ) -> None:
     """With a `listener`, go on to serve the page until cancelled."""
-    logs.configure("warning")
+    logs.configure("error")
     recording = RecordingReader(reader)
     async with embedded() as services:
         notice(f"Kafka: librdkafka's built-in cluster on {services.cluster.brokers}")

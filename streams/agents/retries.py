@@ -27,6 +27,12 @@ def pauses(first: float = 0.1, longest: float = 5.0) -> Iterator[float]:
         first = min(2 * first, longest)
 
 
+def stop_if_cancelled() -> None:
+    """Before Python 3.12, asyncio.wait_for in a client library can swallow a cancellation."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+
+
 class Retries:
     """Repeats one loop's calls until they succeed. Each call must be safe to repeat."""
 
@@ -37,9 +43,7 @@ class Retries:
     async def __call__(self, call: Callable[[], Awaitable[_Result]]) -> _Result:
         waits = pauses()
         while True:
-            # Before Python 3.12, asyncio.wait_for in a client library can swallow a cancellation.
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise asyncio.CancelledError
+            stop_if_cancelled()
             self._health.beat(self._loop)
             try:
                 result = await call()

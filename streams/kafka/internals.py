@@ -74,6 +74,9 @@ class Admin(AIOKafkaAdminClient):  # type: ignore[misc]
                 return await super()._send_request(request, node)
         response = await super()._send_request(request, last)
         _raise_group_error(request, response)
+        if isinstance(request, OffsetFetchRequest):
+            # The built-in cluster answers a request for all offsets with null.
+            response.topics = response.topics or []
         return response
 
 

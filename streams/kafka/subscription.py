@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import faust
 from faust.types import ChannelT, EventT, StreamT
 
-from streams.agents.retries import Retries, pauses
+from streams.agents.retries import Retries, pauses, stop_if_cancelled
 from streams.kafka.cluster import CONNECT_SECONDS, Cluster, KafkaUnavailable
 from streams.kafka.corruption import CorruptBatch, ordered_skips, resume_at
 from streams.kafka.internals import Broken, Fetched, Seam
@@ -75,6 +75,7 @@ class Subscription:
         while True:
             # Faust does not survive a start without its broker.
             await self._retry(lambda: Topics(self._cluster).require(*self._agent.topics))
+            stop_if_cancelled()
             started = monotonic()
             try:
                 await self._run_app()

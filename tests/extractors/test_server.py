@@ -78,7 +78,7 @@ def test_complete_reply_is_parsed_however_it_is_wrapped(reply, server, connect):
         *map(completion, [None, "", " \n", "{}", "[]", '{"error":"busy"}', "Sure!", FORM[:-20], "``````"]),
         completion(f"```json\n{FORM[:-20]}"),
         completion(f"<think>{FORM}"),
-        completion(FORM.replace("owns", "gender")),
+        completion(FORM.replace('"key"', '"kind"')),
         completion(FORM, finish="length"),
     ],
 )

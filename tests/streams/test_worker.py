@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+from contextlib import suppress
 from dataclasses import replace
 
 import confluent_kafka
@@ -12,8 +13,9 @@ from faust.transport.consumer import Consumer
 
 from schemas.events import Erase
 from streams.agents.window import OnlyDeadLetters
-from streams.app import Options, running
+from streams.app import Options, _repeat, running
 from streams.kafka import internals, subscription
+from streams.telemetry.health import Health
 from tests.scripted import ScriptedReader
 from tests.streams.support import ago, all_committed, committed, metric, records, redis_dump, search, until
 
@@ -113,3 +115,16 @@ async def test_consumer_that_raises_is_replaced(cluster, quick_table, publisher,
     async with running(cluster, quick_table, None, Options("window", session_timeout=6)):
         await until(lambda: all_committed(cluster))
     assert not errors
+
+
+async def test_timer_whose_client_swallows_the_cancellation_still_ends():
+    async def step():
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        return False
+
+    timer = asyncio.create_task(_repeat("sweep", 3600, step, Health()))
+    await asyncio.sleep(0)
+    timer.cancel()
+    await asyncio.wait([timer], timeout=10)
+    assert timer.cancelled()

@@ -291,7 +291,9 @@ async def test_edit_replaces_the_shoppers_fact_and_a_persons(page, typed, table)
         await expect(page.locator("#ledger :focus")).to_have_count(1)
     ledger = (await table.profile("u1")).ledger
     assert sorted(fact.value for fact in ledger.facts) == ["iphone 15", "kindle", "xbox"]
-    assert [(person.person, [f.value for f in person.facts]) for person in ledger.people] == [("niece", ["5"])]
+    assert [(person.person, [f.value for f in person.facts]) for person in ledger.people] == [
+        ("niece", ["5"])
+    ]
 
 
 async def test_refused_edit_keeps_its_text_and_the_old_fact(page, typed, table):
