@@ -48,7 +48,7 @@ def _spell(typed: str) -> tuple[str, ...]:
     if not (word.isascii() and word.isalnum()):
         word = _MARKS.sub("", unicodedata.normalize("NFKD", typed.translate(_PLAIN)).casefold())
         for ending, full in _ENDINGS.items():
-            if word.endswith(ending) and word not in _CONTRACTIONS:
+            if word.endswith(ending) and word != ending and word not in _CONTRACTIONS:
                 return word.removesuffix(ending), full
     return _CONTRACTIONS.get(word, (word,))
 

@@ -1,7 +1,7 @@
 import httpx
 
 from streams.telemetry.health import Health, serving
-from streams.telemetry.metrics import DEFINITIONS
+from streams.telemetry.metrics import API_REGISTRY, DEFINITIONS
 
 
 def test_outage_is_unready_and_only_a_stalled_loop_is_unhealthy():
@@ -23,4 +23,6 @@ def test_outage_is_unready_and_only_a_stalled_loop_is_unhealthy():
         health.beat("window", within=-1)
         assert probes() == [503, 503]
         exposed = client.get(f"http://127.0.0.1:{port}/metrics").text
-    assert all(f"# TYPE {metric.name} {metric.kind}" in exposed for metric in DEFINITIONS)
+    apis = "".join(family.name for family in API_REGISTRY.collect())
+    own = [metric for metric in DEFINITIONS if metric.name.removesuffix("_total") not in apis]
+    assert own and all(f"# TYPE {metric.name} {metric.kind}" in exposed for metric in own)
