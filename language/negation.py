@@ -1,6 +1,6 @@
 """What a negation covers in a row of words. The verifier, which knows subjects and verbs, adds moods."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import dropwhile
 
 from language.lexicon import load
@@ -11,16 +11,21 @@ _CUES = NEGATORS | {"free"}
 _REACH = 6
 
 
+def scope(words: Sequence[str], cue: int, is_link: Callable[[int], bool]) -> Iterator[int]:
+    """What a cue denies: the first word past its links, and each that "or" joins to that one."""
+    place = cue + 1
+    while place < len(words) and is_link(place):
+        place += 1
+    while place < len(words):
+        yield place
+        place = place + 2 if _next(words, place) in ("or", "nor") else len(words)
+
+
 def openings(words: Sequence[str]) -> Iterator[int]:
     """The places where something lacked begins: "non polarized", "free of lead or nickel"."""
     for at, word in enumerate(() if _CUES.isdisjoint(words) else words):
         if word in NEGATORS or (word == "free" and _next(words, at) in ("of", "from")):
-            place = at + 1
-            while place < len(words) and words[place] in _LISTS["denial_links"]:
-                place += 1
-            while place < len(words):
-                yield place
-                place = place + 2 if _next(words, place) in ("or", "nor") else len(words)
+            yield from scope(words, at, lambda place: words[place] in _LISTS["denial_links"])
 
 
 def closings(words: Sequence[str]) -> Iterator[int]:

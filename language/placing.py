@@ -14,7 +14,7 @@ from language.things import plain_words, thing
 from language.tokens import split
 from language.vocabulary import Vocabulary, line_of
 
-VERSION = 1
+VERSION = 2
 """Raise it when a change of code would place other values, so that stored profiles are written again."""
 
 

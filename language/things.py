@@ -30,13 +30,18 @@ class _Part(NamedTuple):
 
 
 def thing(vocabulary: Vocabulary, value: str, goods: str | None = None) -> Thing | None:
-    """None unless a noun, line or maker shows it to be harmless, or the `goods` that were wanted for it."""
+    """None unless a noun, line or maker shows it to be harmless, or the `goods` that were wanted for it.
+
+    In place of goods, that may be the noun that it was called by: the "kiln" of "my kiln is a zorbo".
+    """
     parts = list(_parts(vocabulary, value))
+    wanted = _Part("", goods_lexicon(vocabulary).phrases.get(split(goods or ""), frozenset()))
+    if goods and not wanted.tags and not any("nouns" in part.tags for part in parts):
+        parts += [part for part in _parts(vocabulary, goods) if "nouns" in part.tags]
     noun, line, maker = (
         next((part for part in reversed(parts) if role in part.tags), None)
         for role in ("nouns", "lines", "makers")
     )
-    wanted = _Part("", goods_lexicon(vocabulary).phrases.get(split(goods or ""), frozenset()))
     named = next((part.named(role) for part, role in ((noun, "nouns"), (line, "lines")) if part), set())
     if line and noun and line.named("lines") & named:
         named &= line.named("lines")

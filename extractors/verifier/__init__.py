@@ -10,7 +10,7 @@ from schemas.verified import VerifiedReading
 
 __all__ = ["VERSION", "verify"]
 
-VERSION = 3
+VERSION = 4
 """Recorded with each reading. Raise it when a rule or a word list changes what is kept."""
 
 
@@ -21,8 +21,10 @@ def verify(
     evidence = Evidence(reading, session, vocabulary)
     intents = [kept for intent in reading.intents if (kept := check_intent(evidence, intent))]
     claims = check_claims(evidence, reading)
-    hits = (hit.words for hit in evidence.screen.hits if evidence.assertions.is_denied(hit.words))
-    denied = [(span.message, span.start, span.end) for span in map(evidence.text.span, hits)]
+    denied = [
+        (span.message, span.start, span.end) for span in map(evidence.text.span, evidence.screen.denied)
+    ]
+    drops = list(evidence.drops.values())
     return VerifiedReading(
-        model=model, verifier=VERSION, intents=intents, claims=claims, drops=evidence.drops, denied=denied
+        model=model, verifier=VERSION, intents=intents, claims=claims, drops=drops, denied=denied
     )

@@ -64,7 +64,7 @@ class Assertions:
         gone = gone or (key in ("owns", "pet") and self._is_parted_with(end))
         if self._is_whole(words, key) and ("former" in modifiers or mood == "ended" or gone):
             return "ended"
-        if text.has(lead, "without") and mood != "negation":
+        if "without" in text.denied.get(words.start, ()) and mood != "negation":
             return "negation"
         possessor = self.parse.possessor(words.start)
         if not possessor:
@@ -76,14 +76,15 @@ class Assertions:
         return "negation" if text.has(before, "negation") and key != "person" else "plain"  # "not my dog"
 
     def _stance_of_clause(self, words: range, key: ClaimKey, mood: Mood) -> Stance:
-        verb = self.parse.frames[words.start].verb
+        frame = self.parse.frames[words.start]
+        verb = frame.verb
         if mood == "planned" or (mood == "plain" and verb and self.parse.in_clause(words.start, "later")):
             # A plan to buy dog food, or boots in size 9, is an ordinary search.
             if key.endswith("Size"):
                 return "planned" if verb & {"be", "wear"} else "plain"
             searched = not self.text.has(words.stop, "cue", "period") and not verb & {"be", "eat", "do"}
             return "plain" if searched and key in ("owns", "pet", "diet") else "planned"
-        if mood == "plain" and "past" in verb:
+        if mood == "plain" and "past" in verb and frame.subjects:
             return "ended"
         return "plain" if mood == "ended" else mood
 
@@ -115,16 +116,12 @@ class Assertions:
         return False
 
     def _is_whole(self, words: range, key: ClaimKey) -> bool:
-        """What is sold in "I sold my kindle case" is the case."""
-        goods = key in ("owns", "pet") and self.text.has(words.stop, "accessory", "supply")
-        return not goods or self.text.has(words.stop, "cue")
-
-    def is_denied(self, words: range) -> bool:
-        """Whether a negation stands right before these words: "non diabetic", "I don't have diabetes"."""
-        text = self.text
-        adjacent = text.before(words.start, "determiner", "modifier", "inside")
-        past_the_verb = text.before(words.start, "determiner", "adverb", "have", "be", "eat", "for", "inside")
-        return text.has(adjacent, "without") or text.has(past_the_verb, "negation")
+        """What is sold in "I sold my kindle case" is the case, and in "sold my dog's bed" the bed."""
+        text, end = self.text, words.stop
+        if key not in ("owns", "pet"):
+            return "parted" not in self.parse.frames[words.start].verb  # "I sold my golf clubs"
+        goods = text.has(end, "accessory", "supply", "sized", "gear") and not text.has(end, "cue", "generic")
+        return not goods and not text.has(end, "genitive")
 
     def retracts(self, words: range, key: ClaimKey) -> bool:
         """Whether words take this value back. Stops a retraction read into "case for my kindle".

@@ -32,11 +32,8 @@ def lasting_attitude(parse: Parse, words: range) -> FactKey | None:
     )
     if described and text.has(words.stop, "fan", "audience", "kin") and frame.mood == "plain":
         return "brandLiked"  # "I'm a makita guy"; "huge makita fan, need a drill"
-    unspoken = frame.subjects and text.words[frame.subjects[0].lead] == "love"
-    if "like" in frame.verb and (
-        frame.nouns > 1 or (unspoken and not text.has(words.start, "label", "device"))
-    ):
-        return None  # "love seat cover"
+    if "like" in frame.verb and frame.nouns > 1:
+        return None  # "I like warm socks nike"
     if frame.verb & {"like", "hate"} and _is_common_noun(parse, words):
         return None  # "I like thrillers", "I hate the buzzing"
     return _attitude(parse, words.start) or _remark(parse, words)

@@ -18,17 +18,12 @@ def check_claims(evidence: Evidence, reading: Reading) -> list[Claim]:
     for person in reading.people:
         findings += _check_person(evidence, person)
     # A model that names a recipient in an intent alone has still named them.
-    for label in {
-        intent.person for intent in reading.intents if intent.person and intent.for_ == "someone_else"
-    }:
+    labels = {each.person for each in reading.intents if each.person and each.for_ == "someone_else"}
+    taken = {evidence.parse.mention_at[each.words.start] for each in findings if each.key == "person"}
+    for label in sorted(labels):
         if isinstance(named := evidence.named(label, "person"), list):
-            taken = {
-                at
-                for each in findings
-                if each.key == "person"
-                for at in evidence.parse.mention_at[each.words.start].words
-            }
-            findings += _introduce(evidence, [each for each in named if each.words.start not in taken])
+            findings += _introduce(evidence, [each for each in named if each.mention not in taken])
+            taken.update(each.mention for each in named)
     findings = _settled(findings)
     touches = evidence.screen.touches
     claims = [
@@ -73,8 +68,6 @@ def _quarantined(evidence: Evidence, findings: list[Finding]) -> Iterator[Claim]
         evidence.parse.mention_at[each.words.start]: each.words for each in findings if each.key == "person"
     }
     for hit in evidence.screen.hits:
-        if evidence.assertions.is_denied(hit.words):
-            continue
         finding = facts.get(hit.words.start)
         if not finding or finding.words != hit.words:
             finding = _topic_finding(evidence, hit, labels)

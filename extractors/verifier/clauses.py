@@ -11,7 +11,19 @@ Mood = Literal["plain", "negation", "ended", "planned", "supposed", "fiction", "
 
 _MOODS: tuple[Mood, ...] = ("instruction", "fiction", "supposed", "ended", "negation", "planned")
 _BEFORE_A_VERB = ("adverb", "negation", "planned", "relative", "anymore")
-_IN_A_NOUN_PHRASE = ("modifier", "number", "age", "size", "fit", "skin_type", "hair_type", "device", "adverb")
+_TYPES = ("skin_type", "hair_type")
+_IN_A_NOUN_PHRASE = (
+    "modifier",
+    "number",
+    "unit",
+    "age",
+    "size",
+    "fit",
+    "device",
+    "generic",
+    "adverb",
+    *_TYPES,
+)
 _NO_TAGS = frozenset[str]()
 _UNLISTED_VERB = frozenset({"verb", "do", "unlisted"})
 
@@ -26,7 +38,7 @@ class Frame(NamedTuple):
     """The tags of the subject's noun in "my shoe size is 9"."""
     mood: Mood = "plain"
     nouns: int = 0
-    """How many nouns have passed since the verb or the mood's cue."""
+    """How many nouns have passed since the verb or the mood's cue, up to two."""
     inherited: bool = False
     """The verb is an earlier clause's, as for "a cat" in "I have a dog and a cat"."""
 
@@ -47,7 +59,7 @@ class Parse:
         """The "vegan" of "my vegan sister"."""
         self.frames = _Walk(self).run()
         self.clause_tags: defaultdict[int, set[str]] = defaultdict(set)
-        for frame, tags in zip(self.frames, text.tags, strict=True):
+        for frame, tags in zip(self.frames, text.tags, strict=False):
             self.clause_tags[frame.clause] |= tags
 
     def in_clause(self, at: int, *tags: str) -> bool:
@@ -67,8 +79,10 @@ class Parse:
                 return mention
             elif mention and mention.kind == "person":
                 return mention if text.words[at].endswith("s") and not text.has(at, "age") else None
-            elif text.has(at, "and", "comma") and text.has(at - 1, "modifier", "skin_type", "hair_type"):
+            elif text.has(at, "and", "comma") and text.has(at - 1, "modifier", *_TYPES):
                 continue
+            elif text.has(at, "and") and text.has(text.before(at, "number"), "device"):
+                continue  # "my iphone 13 and ipad"
             elif not text.has(at, *_IN_A_NOUN_PHRASE):
                 unknown += 1
                 if text.has(at, "cue") or unknown > 1:
@@ -99,7 +113,7 @@ class _Walk:
                     self._after_mention(ended)
                 self._read(at)
             self.frames.append(self.frame)
-            if not self.text.has(at, "cue", "modifier", "relation", "audience"):
+            if self.frame.nouns < 2 and not self.text.has(at, "cue", "modifier", "relation", "audience"):
                 self.frame = self.frame._replace(nouns=self.frame.nouns + 1)
         return self.frames
 
@@ -120,8 +134,10 @@ class _Walk:
             self._join(tags)
         elif "verb" in tags:
             self.open = self._verb(at)
-        elif mood := next((mood for mood in _MOODS if mood in tags), None):
-            self._set_mood(mood)
+        elif "modal" in tags and text.has(at + 1, "determiner", "anaphor", "possessive", "fitting"):
+            self._begin()  # "will this fit a pixel" is a question, and no plan.
+        elif text.has(at, *_MOODS):
+            self._set_mood(next(mood for mood in _MOODS if mood in tags))
         elif "link" in tags:
             self._link(at)
         elif "possessive" in tags and self.frame.nouns and self.frame.mood == "ended":
@@ -166,7 +182,7 @@ class _Walk:
         text, frame = self.text, self.frame
         owner = self.parse.mention_at.get(at - 1)
         successor = text.has(
-            at + 1, "determiner", "device", "diet", "activity", "number", "skin_type", "hair_type"
+            text.after(at + 1, "adverb"), "determiner", "device", "diet", "activity", "number"
         )
         if text.has(at, "with") and owner and not owner.aside:
             self._begin((owner,), frame.mood if frame.mood == "supposed" else "plain")
@@ -234,7 +250,11 @@ class _Walk:
         text, mood = self.text, self.frame.mood
         cue = text.before(subject.lead, "relative", "adverb")
         if mood == "supposed" and text.has(cue, "supposed", "and"):
-            return mood
+            # "what size if I wear a 9" gives the size, where "not sure if I am a 9" does not.
+            given = text.has(text.after(subject.words.stop, "adverb"), "present")
+            return (
+                "plain" if given and text.has(cue, "condition") and not text.has(cue - 1, "think") else mood
+            )
         if mood == "negation" and text.has(cue, "think"):
             return mood
         asks = text.has(subject.lead - 1, "planned", "be", "do") and text.has(
@@ -245,14 +265,14 @@ class _Walk:
     def _verb(self, at: int) -> bool:
         """Takes the word as a verb if one can stand here."""
         text, tags, frame = self.text, self.text.tags[at], self.frame
-        follows_its_subject = self.open and not frame.inherited
+        follows_its_subject = self.open and not frame.inherited and "anaphor" not in tags
         if "first" in tags:
             # "como" also means "like", and "juego de" a set of.
             if (not self.open and text.has(at, "opening")) or (
                 text.has(at, "opening") and text.has(at + 1, "of")
             ):
                 return False
-            if not follows_its_subject:
+            if not follows_its_subject and not text.has(at - 1, "always"):
                 self._begin()
             self.frame = self.frame._replace(
                 subjects=(Mention("shopper", range(at, at + 1), at),), about=_NO_TAGS

@@ -1,6 +1,7 @@
 """One session under examination: what the rules know of it, and what they have refused."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from extractors.reader import Session
@@ -36,24 +37,56 @@ FOREIGN = "the message is in neither English nor Spanish"
 
 
 class Evidence:
-    """Built once a session, and shared by the checks of facts and of intents."""
+    """Shared by the checks of one session. Most searches have no fact, and are never parsed."""
 
     def __init__(self, reading: Reading, session: Session, vocabulary: Vocabulary) -> None:
-        labels = [each.person for each in reading.people] + [
-            each.person for each in reading.intents if each.person
-        ]
-        self.parse = Parse(Text(session, vocabulary), labels)
-        self.text = self.parse.text
-        found = (self.text.find(intent.product) for intent in reading.intents)
-        self.products = {self.text.message[words.start] for places in found for words in places}
-        """The messages in which the model found a product."""
-        self.subjects = Subjects(self.parse, self.products)
-        self.assertions = Assertions(self.parse)
-        self.sizes = Sizes(self.parse)
+        self._reading = reading
+        self.text = Text(session, vocabulary)
         self.screen = Screen(self.text, reading.sensitive)
-        self.drops: list[Drop] = []
-        self.fitted = {at for intent in reading.intents for at in self._fitted(intent)}
+        self.drops: dict[object, Drop] = {}
+        self.details: dict[tuple[str, str], list[range]] = {}
+        """The places that bear out each detail of an intent, which many intents may share."""
+
+    @cached_property
+    def parse(self) -> Parse:
+        labels = [each.person for each in self._reading.intents]
+        labels += [each.person for each in self._reading.people]
+        return Parse(self.text, dict.fromkeys(filter(None, labels)))
+
+    @cached_property
+    def products(self) -> set[int]:
+        """The messages in which the model found a product."""
+        found = (self.text.find(intent.product) for intent in self._reading.intents)
+        return {self.text.message[words.start] for places in found for words in places}
+
+    @cached_property
+    def subjects(self) -> Subjects:
+        return Subjects(self.parse, self.products)
+
+    @cached_property
+    def assertions(self) -> Assertions:
+        return Assertions(self.parse)
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return Sizes(self.parse)
+
+    @cached_property
+    def first_person(self) -> list[int]:
+        """The words by which the shopper asks for themselves. Stops "my niece" and "my budget is 50"."""
+        text, others = self.text, {each.lead for each in self.parse.mentions if each.kind == "person"}
+        return [
+            at
+            for at in range(len(text.words))
+            if text.has(at, "self", "first", "own")
+            and at not in others
+            and (text.has(at - 1, "for", "fitting") or not text.has(at + 1, "ordinary", "think"))
+        ]
+
+    @cached_property
+    def fitted(self) -> set[int]:
         """The words that, by the model, some other product has to fit."""
+        return {at for intent in self._reading.intents for at in self._fitted(intent)}
 
     def _fitted(self, intent: Intent) -> Iterator[int]:
         text = self.text
@@ -65,16 +98,13 @@ class Evidence:
 
     def refuse(self, key: str, value: str, refusal: Refusal, *, weakened: bool = False) -> None:
         """Record that a value was dropped or weakened."""
-        drop = Drop(
-            rule=refusal.rule,
-            key=key,
-            value=self.screen.shown(value),
-            reason=refusal.reason,
-            message=None if refusal.at is None else self.text.message[refusal.at],
-            weakened=weakened,
+        shown, message = (
+            self.screen.shown(value),
+            None if refusal.at is None else self.text.message[refusal.at],
         )
-        if drop not in self.drops:
-            self.drops.append(drop)
+        self.drops[key, shown, refusal.reason, message, weakened] = Drop(
+            rule=refusal.rule, key=key, value=shown, reason=refusal.reason, message=message, weakened=weakened
+        )
 
     def named(self, label: str, *kinds: Kind) -> list[Named] | Refusal:
         """Rule `recipient`: where a label names someone. Stops "mom jeans" and "brother toner"."""

@@ -8,6 +8,7 @@ from extractors.verifier.assertion import REASONS
 from extractors.verifier.brands import lasting_attitude
 from extractors.verifier.evidence import FOREIGN, UNTYPED, Evidence, Named, Refusal
 from extractors.verifier.mentions import Mention
+from extractors.verifier.sizes import MEASURES
 from extractors.verifier.subjects import Owner
 from schemas.reading import Fact, FactKey
 from schemas.verified import ClaimKey, Rule
@@ -34,8 +35,10 @@ def check_fact(evidence: Evidence, fact: Fact, person: Sequence[Named] = ()) -> 
     if fact.key not in text.vocabulary.keys:
         evidence.refuse("key", fact.value, Refusal("typed", "the vocabulary has no such key"))
         return []
-    trimmed = keys.TRIMMED.get(fact.key, ("possessive", "determiner", "size"))
+    trimmed = keys.TRIMMED.get(fact.key, ("possessive", "determiner", "size", "link"))
     places = [text.trim(words, *trimmed) for words in text.find(fact.value)]
+    if fact.key in MEASURES:
+        places = [evidence.sizes.first(words, fact.key) for words in places]
     labels = {each.mention: each.words for each in person}
     verdicts = [_judge(evidence, fact, words, labels) for words in places]
     findings = [each for each in verdicts if isinstance(each, Finding)]
@@ -153,9 +156,9 @@ def _unasserted(evidence: Evidence, fact: Fact, words: range) -> Refusal | None:
 
 def _misfit(evidence: Evidence, words: range, key: FactKey, stated: bool) -> str | None:
     parse = evidence.parse
+    if key in MEASURES:
+        return evidence.sizes.misfit(words, key, stated)
     match key:
-        case "shoeSize" | "clothingSize":
-            return evidence.sizes.misfit(words, key, stated)
         case "skinType" | "hairType":
             return keys.type_misfit(parse, words, stated, key.removesuffix("Type"))
         case "owns":
@@ -169,5 +172,5 @@ def _misfit(evidence: Evidence, words: range, key: FactKey, stated: bool) -> str
         case "household":
             return keys.age_misfit(parse, words, stated)
         case "brandLiked" | "brandAvoided":
-            return keys.brand_misfit(parse, words)
+            return None  # One that the vocabulary lacks stays unplaced.
     return keys.other_misfit(parse, words, stated, key)

@@ -1,11 +1,12 @@
 """Checks what was searched for: each detail typed, wanted or avoided as the model says, and for whom."""
 
+from bisect import bisect_left
+
 from extractors.verifier.brands import lasting_attitude
 from extractors.verifier.evidence import FOREIGN, UNTYPED, Evidence, Refusal
+from extractors.verifier.text import Text
 from schemas.reading import Intent, Recipient
 from schemas.verified import Span, VerifiedIntent
-
-_NOT_SPOKEN = ("quoted", "fiction", "instruction")
 
 
 def check_intent(evidence: Evidence, intent: Intent) -> VerifiedIntent | None:
@@ -15,6 +16,8 @@ def check_intent(evidence: Evidence, intent: Intent) -> VerifiedIntent | None:
         return None
 
     def kept(key: str, values: list[str]) -> list[Span]:
+        if not values:
+            return []
         found = (_detail(evidence, key, value, product) for value in dict.fromkeys(values))
         return [evidence.text.span(words) for words in found if words]
 
@@ -42,20 +45,9 @@ def _product(evidence: Evidence, value: str) -> range | None:
     if any(map(evidence.screen.touches, places)):
         return None
     for words in places:
-        greeted = text.has(
-            text.before(words.start, "chat", "adverb", "determiner", "comma", "filler"),
-            "thanks",
-            "be",
-            "edge",
-        )
-        chat = (
-            all(text.has(at, "cue", "chat") for at in words)
-            and greeted
-            and text.has(text.after(words.stop, "chat"), "cue")
-        )
         if text.is_foreign(words.start):
             refusal = Refusal("language", FOREIGN, words.start)
-        elif chat and not text.tags_of(words) & {"verb", "accessory"}:
+        elif _is_small_talk(text, words):
             refusal = Refusal("typed", "thanks and small talk are no product", words.start)
         else:
             return words
@@ -63,14 +55,39 @@ def _product(evidence: Evidence, value: str) -> range | None:
     return None
 
 
+def _is_small_talk(text: Text, words: range) -> bool:
+    return (
+        all(text.has(at, "cue", "chat") and not text.has(at, "verb", "accessory") for at in words)
+        and text.has(
+            text.before(words.start, "chat", "adverb", "determiner", "comma"), "thanks", "be", "edge"
+        )
+        and text.has(text.after(words.stop, "chat"), "cue")
+    )
+
+
 def _detail(evidence: Evidence, key: str, value: str, product: range) -> range | None:
+    """The nearest place that bears the value out, and one in an earlier message only as a last resort."""
+    if (key, value) not in evidence.details:
+        evidence.details[key, value] = _places(evidence, key, value)
+    places, text = evidence.details[key, value], evidence.text
+    at, message = (
+        bisect_left(places, product.start, key=lambda words: words.start),
+        text.message[product.start],
+    )
+    return min(
+        places[max(at - 1, 0) : at + 1],
+        key=lambda words: (text.message[words.start] < message, abs(words.start - product.start)),
+        default=None,
+    )
+
+
+def _places(evidence: Evidence, key: str, value: str) -> list[range]:
     text = evidence.text
     places = [words for words in text.find(value) if not text.is_foreign(words.start)]
     if not places:
         evidence.refuse(key, value, UNTYPED)
-        return None
-    if any(map(evidence.screen.touches, places)):
-        return None
+    if not places or any(map(evidence.screen.touches, places)):
+        return []
     first = places[0].start
     if key in ("colors", "brands"):
         places = [
@@ -83,21 +100,15 @@ def _detail(evidence: Evidence, key: str, value: str, product: range) -> range |
     if not places:
         reason = "it was wanted, not ruled out" if key.endswith("Avoided") else "it was ruled out"
         evidence.refuse(key, value, Refusal("asserted", reason, first))
-        return None
-    message = text.message[product.start]
-    return min(
-        places, key=lambda words: (text.message[words.start] < message, abs(words.start - product.start))
-    )
+    return places
 
 
 def _is_excluded(evidence: Evidence, words: range) -> bool:
-    text, frame = evidence.text, evidence.parse.frames[words.start]
-    lead = text.before(words.start, "and", "color", "label", "device", "determiner", "inside")
-    shunned = (
-        text.has(lead, "without", "hate", "shunned")
+    return evidence.text.around(words.start, "without", "negation", "hate", "shunned", "ended") and (
+        words.start in evidence.text.denied
+        or evidence.parse.frames[words.start].mood in ("negation", "ended")
         or lasting_attitude(evidence.parse, words) == "brandAvoided"
     )
-    return shunned or frame.mood in ("negation", "ended")
 
 
 def _is_complaint(evidence: Evidence, words: range) -> bool:
@@ -133,43 +144,13 @@ def _recipient(evidence: Evidence, intent: Intent, product: range) -> tuple[Reci
 
 
 def _is_the_shoppers(evidence: Evidence, product: range) -> bool:
-    """Stops "for my niece", "my budget is 50" and "my little pony"."""
-    text, frames = evidence.text, evidence.parse.frames
-    first = last = text.message[product.start]
-    while first and first - 1 not in evidence.products:
-        first -= 1
-    while last + 1 < len(text.bounds) and last + 1 not in evidence.products:
-        last += 1
-    places = range(text.bounds[first].start, text.bounds[last].stop)
-    cues = [at for at in places if _is_first_person(evidence, at)]
-    owner = evidence.subjects.owner(product, "owns")
+    """First-person words stand in its message, or in one beside it that names no product."""
+    text, frames, cues = evidence.text, evidence.parse.frames, evidence.first_person
+    at, owner = bisect_left(cues, product.start), evidence.subjects.owner(product, "owns")
+    near, clause = cues[max(at - 1, 0) : at + 1], frames[product.start].clause
     if owner.may_be_shopper:
-        return bool(cues)
+        messages = {text.message[cue] for cue in near}
+        return text.message[product.start] in messages or not messages <= evidence.products
     # In "case for my pixel and one for my mom", the first is the shopper's.
-    clause = frames[product.start].clause
     contested = any(frames[each.lead].clause == clause for each in owner.mentions)
-    return not contested and any(frames[at].clause == clause and text.has(at - 1, "for") for at in cues)
-
-
-def _is_first_person(evidence: Evidence, at: int) -> bool:
-    text, parse = evidence.text, evidence.parse
-    if (
-        not text.has(at, "self", "first", "own")
-        or evidence.assertions.stance(range(at, at + 1), "person") in _NOT_SPOKEN
-    ):
-        return False
-    mention = parse.mention_at.get(at)
-    if not mention or mention.recipient:
-        return True
-    if not text.has(at, "possessive"):
-        return text.has(at, "nominative") and not text.has(text.after(at + 1, "adverb"), "think")
-    noun = text.after(at + 1, "modifier")
-    if any(
-        other.lead == at and other.kind == "person"
-        for other in filter(None, map(parse.mention_at.get, range(noun, noun + 3)))
-    ):
-        return False
-    if text.has(at - 1, "for", "fitting"):
-        return text.words[noun] not in ("budget", "presupuesto")
-    # "my fairy garden" is a title.
-    return not text.has(noun, "ordinary") and (bool(text.tags[noun]) or not text.has(at - 1, "edge"))
+    return not contested and any(frames[cue].clause == clause and text.has(cue - 1, "for") for cue in near)

@@ -9,9 +9,9 @@ from schemas.reading import FactKey
 
 # Words that a model copies along with a value: "size 9", "oily skin", "my kindle".
 TRIMMED: dict[FactKey, tuple[str, ...]] = {
-    "owns": ("possessive", "determiner", "urging"),
-    "shoeSize": ("size", "determiner", "shoes"),
-    "clothingSize": ("size", "determiner", "garment"),
+    "owns": ("possessive", "determiner", "urging", "link", "relative"),
+    "shoeSize": ("size", "determiner", "link", "shoes"),
+    "clothingSize": ("size", "determiner", "link", "garment"),
     "skinType": ("skin", "possessive"),
     "hairType": ("hair", "possessive"),
     "diet": ("dieting", "determiner"),
@@ -21,8 +21,19 @@ TRIMMED: dict[FactKey, tuple[str, ...]] = {
     "brandLiked": (),
     "brandAvoided": (),
 }
-_BEINGS = {"relation", "audience", "kin", "age", "animal"}
-_OTHER_KINDS = _BEINGS | {"diet", "skin", "hair", "occasion", "gift", "idiom"}
+_OTHER_KINDS = (
+    "relation",
+    "audience",
+    "kin",
+    "age",
+    "animal",
+    "diet",
+    "skin",
+    "hair",
+    "occasion",
+    "gift",
+    "idiom",
+)
 _GOODS = ("accessory", "shoes", "garment", "trinket", "sized")
 _BETWEEN_TYPES = ("skin_type", "hair_type", "and", "comma", "adverb", "modifier", "to")
 _VAGUE = ("cue", "modifier", "ordinary", "generic", "number", "size", "letter_size", "unit", "pursuit")
@@ -37,19 +48,16 @@ def device_misfit(parse: Parse, words: range, stated: bool, fitted: bool) -> str
 
     `fitted` says that the model found another product that has to fit it.
     """
-    text, tags, frame = parse.text, parse.text.tags_of(words), parse.frames[words.start]
-    common = tags & _OTHER_KINDS or _all(text, words, *_VAGUE, *_GOODS, "activity", "chat")
-    if tags & {"for", "self", "comma"} or ("device" not in tags and (common or "cue" in tags)):
+    text, tags = parse.text, parse.text.tags_of(words)
+    common = _all(text, words, *_VAGUE, *_GOODS, *_OTHER_KINDS, "activity", "chat")
+    if tags & {"for", "self", "comma"} or ("device" not in tags and common):
         return "it is no specific device"
     if (mention := parse.mention_at.get(words.start)) and mention.kind == "person":
         return "it names a person"
     if text.has(words[-1], "accessory") and not text.has(words[-1], "device", "generic"):
         return "it is an accessory"
     known = bool(tags & {"device", "number", "generic"})
-    if stated:
-        shown = known or fitted or "have" in frame.verb or frame.about or text.anywhere("accessory")
-        return None if shown else "nothing shows that it is a device"
-    if _has_accessory(parse, words, known) or (fitted and known):
+    if stated or _has_accessory(parse, words, known) or (fitted and known):
         return None
     return "a search for a device does not imply owning it"
 
@@ -57,8 +65,8 @@ def device_misfit(parse: Parse, words: range, stated: bool, fitted: bool) -> str
 def _has_accessory(parse: Parse, words: range, known: bool) -> bool:
     text, frame = parse.text, parse.frames[words.start]
     link = text.before(words.start, "determiner", "modifier", "device", "number", "genitive")
-    if text.has(link, "for", "fitting") and not text.has(link - 1, "verb", "ordinary"):
-        return known or text.around(link, "accessory")
+    if text.has(link, "for", "fitting") and not text.has(link - 1, "verb", "ordinary", "self"):
+        return known or text.has(link, "fitting") or text.around(link, "accessory")
     for at in range(max(words.start - 3, 0), min(words.stop + 6, len(text.words))):
         beside = parse.frames[at].clause == frame.clause or (
             text.message[at] == text.message[words.start] and not frame.verb
@@ -77,11 +85,8 @@ def _has_accessory(parse: Parse, words: range, known: bool) -> bool:
 def pet_misfit(parse: Parse, words: range, stated: bool) -> str | None:
     """Stops "hot dog buns", "cat ears headband" and "dog calendar"."""
     text, tags = parse.text, parse.text.tags_of(words)
-    unknown = not text.tags[words[-1]] and "cue" not in tags
-    listed = text.has(words[-1], "animal") or (unknown and "animal" in tags)
-    # An unlisted breed is a word that no list knows, near things for animals: "harness for my leonberger".
-    breed = unknown and stated and text.has(words.stop, "cue") and text.anywhere("supply", "animal")
-    if not (listed or breed) or "link" in tags:
+    # A breed that no list knows stays unplaced.
+    if "link" in tags or ("animal" not in tags and (tags or not stated)):
         return "it is no animal"
     if stated:
         return None
@@ -95,7 +100,7 @@ def pet_misfit(parse: Parse, words: range, stated: bool) -> str | None:
         words.stop, "cue", "animal", "size", "letter_size", "modifier"
     )
     # "cage liner guinea pig", "comida de perro"
-    supplied = any(text.has(at, "supply") for at in (link, link - text.has(link, "of", "accessory")))
+    supplied = any(text.has(at, "supply") for at in (link, link - text.has(link, "of", "for", "accessory")))
     return None if served or supplied else "nothing for the animal was searched for"
 
 
@@ -135,24 +140,8 @@ def activity_misfit(parse: Parse, words: range, stated: bool) -> str | None:
         return "a search for gear does not show an activity"
     if any(text.has(at, "determiner") for at in words):
         return "it runs on past the activity"
-    if not text.has(words[-1], "activity") and not _is_unlisted_activity(parse, words):
-        return "it is no activity"
     describes = text.has(words.stop, *_GOODS) and not text.has(words.stop, "pursuit", "gear")
     return "it describes the product" if describes and "do" not in frame.verb else None
-
-
-def _is_unlisted_activity(parse: Parse, words: range) -> bool:
-    """True of "I play korfball", "my lacemaking class" and "I love geocaching"."""
-    text, tags, frame = parse.text, parse.text.tags_of(words), parse.frames[words.start]
-    goods = text.has(words[-1], "shoes", "garment") or _all(text, words, *_VAGUE, *_GOODS)
-    if goods or text.has(words[-1], "cue"):
-        return False
-    if "activity" in tags:
-        return text.has(words[-1], "pursuit") or "do" in frame.verb or text.words[words[-1]].endswith("ing")
-    done = "do" in frame.verb and "unlisted" not in frame.verb and not text.has(words.start - 1, "self")
-    gerund = text.words[words[-1]].endswith("ing") and text.has(words.stop, "cue", "gear")
-    called = "pursuit" in frame.about or text.has(words.stop, "pursuit")
-    return not tags & {*_OTHER_KINDS, "device", "cue"} and (done or gerund or called)
 
 
 def age_misfit(parse: Parse, words: range, stated: bool) -> str | None:
@@ -168,17 +157,8 @@ def age_misfit(parse: Parse, words: range, stated: bool) -> str | None:
     return None if marked or bare else "nothing marks it as an age"
 
 
-def brand_misfit(parse: Parse, words: range) -> str | None:
-    """Stops "I love hiking" and "I love this jacket"."""
-    text, tags = parse.text, parse.text.tags_of(words)
-    named = tags & {"device", "label"} or text.tokens[words[-1]].glued  # "3m"
-    common = _all(text, words, *_VAGUE, *_GOODS, "activity", "animal", "diet", "relation", "inedible")
-    sentence = tags & {"self", "verb", "negation", "without", "link", "but", "filler", "favorite"}
-    return "it is no brand" if "instrument" in tags or (not named and (common or sentence)) else None
-
-
 def other_misfit(parse: Parse, words: range, stated: bool, name: str) -> str | None:
-    """For a key with no rule of its own. Stops "I have a filter" as a grind, and "6 ft pole" as a height."""
+    """For a key with no rule of its own. Stops "I have a filter" as a grind."""
     text, key = parse.text, parse.text.vocabulary.keys[name]
     if key.systems and not system_of(key, normalize(name, text.span(words).value)):
         return "it is not shaped like this kind of size"
@@ -189,13 +169,13 @@ def other_misfit(parse: Parse, words: range, stated: bool, name: str) -> str | N
     if not stated and text.has(words[-1], "accessory"):
         return "it names the product"
     lasting = len(words) > 1 or parse.in_clause(words.start, "always", "like", "favorite")
-    # Goods come in every length, so a height must be said.
-    shown = (stated or name != "height") and text.speaks_of(name)
-    return None if shown or (stated and lasting) else "nothing shows that it is this kind of fact"
+    return (
+        None if text.speaks_of(name) or (stated and lasting) else "nothing shows that it is this kind of fact"
+    )
 
 
 def goods_for(text: Text, words: range) -> str | None:
-    """The listed goods right beside a thing: "wiper blades for my zorbo", "zorbo wiper blades"."""
+    """The listed goods right beside a thing ("wiper blades for my zorbo"), or else its noun."""
     lexicon = goods_lexicon(text.vocabulary)
     end, tags = lexicon.at(text.words, words.stop)
     if tags:
@@ -204,4 +184,17 @@ def goods_for(text: Text, words: range) -> str | None:
     for start in range(max(link - 3, 0), link) if text.has(link, "for", "fitting") else ():
         if tuple(text.words[start:link]) in lexicon.phrases:
             return " ".join(text.words[start:link])
+    return _noun_of(text, words)
+
+
+def _noun_of(text: Text, words: range) -> str | None:
+    """The kiln of "my zorbo kiln" and "my kiln is a zorbo", but not of "my zorbo kiln trip"."""
+    end, last = (
+        text.after(words.stop, "device", "generic"),
+        text.before(words.start, "be", "article", "model"),
+    )
+    if end > words.stop and text.has(end, "cue", "model"):
+        return " ".join(text.words[words.stop : end])
+    if last < words.start - 1 and text.has(last, "device", "generic"):
+        return " ".join(text.words[text.before(last, "device", "generic") + 1 : last + 1])
     return None

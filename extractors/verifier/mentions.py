@@ -63,7 +63,6 @@ def find_mentions(text: Text, labels: Iterable[str]) -> list[Mention]:
                 # The "th" of "10th anniversary" is no name.
                 if not text.tokens[at].glued:
                     text.tags[at] = text.tags[at] or frozenset({"guess"})
-    gendered = any("pronoun" in tags and "plural" not in tags for tags in text.tags)
     mentions: list[Mention] = []
     at = 0
     while at < len(text.words):
@@ -73,7 +72,7 @@ def find_mentions(text: Text, labels: Iterable[str]) -> list[Mention]:
             words = range(at, end)
             if text.has(at, "self", "pronoun", "stranger"):
                 mentions.append(_placed(text, "shopper" if text.has(at, "self") else "unknown", words, at))
-            elif kind := _kind(text, words, lead := _lead(text, at), gendered):
+            elif kind := _kind(text, words, lead := _lead(text, at)):
                 if mentions and mentions[-1].lead == lead:
                     # The "my" of "for my niece" does not make the shopper a recipient.
                     mentions[-1].recipient = False
@@ -119,7 +118,7 @@ def _lead(text: Text, start: int) -> int:
     return text.before(start, "modifier", "number") + 1
 
 
-def _kind(text: Text, words: range, lead: int, gendered: bool) -> Kind | None:
+def _kind(text: Text, words: range, lead: int) -> Kind | None:
     tags = text.tags_of(words)
     if "animal" in tags:
         return "pet"
@@ -127,32 +126,30 @@ def _kind(text: Text, words: range, lead: int, gendered: bool) -> Kind | None:
         return "unknown"  # "my future wife"
     role = _role(text, words, lead)
     # "I'm a nike girl" and "my son is 7 years old" describe someone, and name nobody new.
-    if (text.has(text.before(lead, "adverb"), "be") and not role.owned) or text.has(words.stop, "here"):
+    verb = text.before(lead, "adverb")
+    asks = text.has(verb, "third") and text.has(verb - 1, "stop") and not text.has(verb, "anaphor")
+    if (text.has(verb, "be") and not role.owned and not asks) or text.has(words.stop, "here"):
         return None
     if "relation" in tags:
         return _relation_kind(text, words, role)
     if "age" in tags:
         # "my 10 year old laptop", "12 year old whisky"
-        thing = text.has(words.stop, *_THINGS) and (
-            role.owned or not role.receives or text.has(words.stop, "device")
-        )
+        thing = text.has(words.stop, *_THINGS) and not role.whole
+        thing = thing and (role.owned or not role.receives or text.has(words.stop, "device"))
         return None if thing and tags == {"age"} else "person"
     # Nina is a name in English, and a girl in Spanish.
     if "audience" in tags and (
         len(words) > 1 or "name" not in tags or text.languages[text.message[lead]] == "spanish"
     ):
         # "my baby registry" has no baby in it.
-        theirs = role.owned and (
-            role.whole or role.receives or text.words[words[-1]].endswith("s") or len(words) > 1
-        )
+        named = role.whole or not text.tags[words.stop] or text.words[words[-1]].endswith("s")
+        theirs = role.owned and (named or role.receives or len(words) > 1)
         return "person" if theirs or role.had else "child"
     if "kin" in tags:
         return "person" if role.owned and role.whole else None
-    if text.has(lead, "determiner"):
-        return None
-    if "name" in tags:
-        return "person" if (role.receives and role.whole) or role.acts or role.possesses else None
-    return "person" if _is_a_name(text, words, role, gendered) else None
+    # A name that no list holds stays unplaced, but what is typed for it is not the shopper's.
+    lives = (role.receives and role.whole) or role.acts or role.possesses
+    return "person" if lives and not text.has(lead, "determiner") else None
 
 
 def _role(text: Text, words: range, lead: int) -> _Role:
@@ -165,7 +162,7 @@ def _role(text: Text, words: range, lead: int) -> _Role:
     # "my son's teacher" and "for me mum", but not "the time traveler's wife"
     through_another = text.has(lead, "genitive") and text.has(lead - 1, "relation", "audience", "name")
     dialect = text.has(lead - 1, "self") and text.has(lead - 2, "for")
-    counted = text.has(lead, "article", "number", "age")
+    listed = text.before(lead, "adverb", "and", "article", "audience", "relation", "age")
 
     verb = text.after(end, "adverb", "negation", "planned")
     transitive = text.has(verb, "have", "want") and text.has(verb + 1, "determiner", "want")
@@ -173,7 +170,7 @@ def _role(text: Text, words: range, lead: int) -> _Role:
     belonging = text.has(text.after(end + genitive, "modifier"), *_BELONGINGS)
     return _Role(
         owned=text.has(lead, "possessive") or through_another or dialect,
-        had=whole and counted and text.has(text.before(lead, "adverb"), "have"),
+        had=whole and text.has(listed, "have"),
         receives=receives,
         acts=text.has(lead - 1, "cue") and (text.has(verb, "third", "past") or transitive),
         # Any two signs will do: "mom's ipad", "for mom's desk", "for moms ipad".
@@ -185,9 +182,10 @@ def _role(text: Text, words: range, lead: int) -> _Role:
 def _relation_kind(text: Text, words: range, role: _Role) -> Kind | None:
     """Stops "math teacher", and the brand in "toner for my brother printer" and "ink for brother lc203"."""
     end = words.stop
-    model_code = text.has(end + 1, "number") and not text.tags[end]
+    model_code = text.has(end + 1, "number") and not text.has(end, "cue", "size", "aged")
     if text.has(words.start, "device") and (model_code or text.around(words.start, "printing")):
-        return "person" if role.acts or text.has(end, "genitive") or (role.owned and role.whole) else None
+        alone = role.owned and role.whole and not model_code
+        return "person" if role.acts or text.has(end, "genitive") or alone else None
     gifted = text.has(end, "gift", "occasion") or (
         role.whole and text.has(words.start - 1, "gift", "occasion")
     )
@@ -206,24 +204,6 @@ def _relation_kind(text: Text, words: range, role: _Role) -> Kind | None:
     return None
 
 
-def _is_a_name(text: Text, words: range, role: _Role, gendered: bool) -> bool:
-    """An unlisted word needs a sign of life: "gift for Thandiwe", but not "case for Zenfone"."""
-    if text.words[words[-1]].endswith(("ers", "ing", "ists")):
-        return False
-    proper = text.session[text.message[words.start]][text.tokens[words.start].start :][:2].istitle()
-    if role.acts:
-        return (
-            proper
-            or gendered
-            or text.has(text.after(words.stop, "adverb"), "wear", "like", "do", "eat", "want")
-        )
-    if role.possesses:
-        return proper or role.receives
-    present = text.around(words.start, "gift", "occasion")
-    named = proper and not role.owned and not text.around(words.start, "accessory")
-    return role.receives and role.whole and (gendered or present or named)
-
-
 def _placed(text: Text, kind: Kind, words: range, lead: int) -> Mention:
     link = text.has(lead - 1, "for", "to")
     denied = text.has(text.before(lead, "for", "adverb"), "negation", "without")
@@ -237,8 +217,15 @@ def _resolve(text: Text, mentions: list[Mention]) -> list[Mention]:
     """A pronoun stands for the last mention that agrees with it, in any earlier message."""
     last: dict[str, Mention] = {}
     kept = []
+    kin = {
+        text.message[each.lead] for each in mentions if each.kind == "person" and text.has(each.lead, "self")
+    }
     for mention in mentions:
         tags = text.tags_of(mention.words)
+        generic = tags == {"age"} and text.has(mention.lead, "article") and text.message[mention.lead] in kin
+        # In "my niece is tall, is this fine for a 7 year old", it is the niece.
+        if generic and not text.has(text.before(mention.lead, "and"), "have"):
+            mention.kind = "child"
         genders = [gender for gender in ("female", "male") if gender in tags]
         if "pronoun" in tags:
             mention.referent = last.get(genders[0] if genders else "any")

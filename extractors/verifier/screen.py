@@ -39,15 +39,17 @@ class Screen:
                 if excused.isdisjoint(words) and not all(text.has(at, "cue") for at in words)
             ]
         doubts = _merged(found)
-        self.hits = [hit for hit in doubts if self._is_borne_out(hit)]
+        certain = [hit for hit in doubts if self._is_borne_out(hit)]
+        self.denied = [hit.words for hit in certain if self._is_denied(hit.words)]
+        self.hits = [hit for hit in certain if not self._is_denied(hit.words)]
         """What is worth a prompt. Any other flag only keeps its words out of the profile."""
         self._covered = {at for hit in doubts for at in hit.words}
         self._terms.update(text.words[at] for at in self._covered if not text.has(at, "cue"))
 
     def _is_borne_out(self, hit: Hit) -> bool:
-        """Readers flag words that they do not know: "protien powder". "I take zorbitol" is another matter."""
+        """Readers flag lone words that they do not know: "protien". "I take zorbitol" is another matter."""
         text, words = self._text, hit.words
-        if not self._listed.isdisjoint(words):
+        if not self._listed.isdisjoint(words) or len(words) > 1:
             return True
         tie = text.before(words.start, "article", "modifier", "adverb", "negation")
         near = text.tags_of(range(max(tie - 2, 0), words.stop))
@@ -58,6 +60,10 @@ class Screen:
         message = text.bounds[text.message[words.start]]
         around = text.words[max(words.start - _NEAR, message.start) : min(words.stop + _NEAR, message.stop)]
         return sensitive.suggests(around, hit.topic)
+
+    def _is_denied(self, words: range) -> bool:
+        """True of "non diabetic" and "I don't have diabetes". "Anti anxiety" is about anxiety."""
+        return "against" not in self._text.denied.get(words.start, ("against",))
 
     def touches(self, words: range) -> bool:
         """Whether typed words overlap a sensitive phrase, or are one once cut from "christian dior"."""

@@ -7,7 +7,9 @@ from language.sizes import system_of
 from language.spelling import normalize
 from schemas.reading import FactKey
 
-_GOODS_OF = {"shoeSize": "shoes", "clothingSize": "garment"}
+_GOODS_OF = {"shoeSize": "shoes", "clothingSize": "garment", "ringSize": "finger"}
+MEASURES = frozenset({*_GOODS_OF, "height", "braSize"})
+_LONGEST = 8
 _GOODS = ("shoes", "garment", "trinket", "sized")
 
 
@@ -25,24 +27,39 @@ class Sizes:
             and not (text.has(at + 1, *_GOODS) and not text.has(at + 1, "label", "size"))
         ]
 
+    def _system(self, words: range, key: FactKey) -> str | None:
+        return system_of(self.text.vocabulary.keys[key], normalize(key, self.text.span(words).value))
+
+    def first(self, words: range, key: FactKey) -> range:
+        """The first size in a value that runs on: the 4 of "4, sometimes 6"."""
+        starts = (words[:length] for length in range(min(len(words), _LONGEST), 0, -1))
+        return next(
+            (each for each in starts if self.text.is_boundary(each.stop) and self._system(each, key)), words
+        )
+
     def misfit(self, words: range, key: FactKey, stated: bool) -> str | None:
         """Why these words are no such size. Stops "10 foot tree", "ring size 7" and "jordan 11"."""
-        text = self.text
-        system = system_of(text.vocabulary.keys[key], normalize(key, text.span(words).value))
-        wanted, lettered = _GOODS_OF[key], system == "letter"
+        text, system = self.text, self._system(words, key)
         if not system or text.has(words.start, "anaphor"):
             return "it is not shaped like this kind of size"
-        if self._is_a_measure(words):
-            return "it measures something else"
         if text.has(words.start - 1, "device") and not text.has(words.start - 1, "relation", "garment"):
             return "it is part of a model's name"
-        goods = self._nearest_goods(words, wanted, stated, lettered)
-        # No adult has such feet, so "I'm a 32" is about clothes.
-        if goods is None and system == "child":
-            return "it is not the size of shoes"
-        # An unlisted product "for men" or "women's" is worn, as a rule: "mens rain shell xl".
-        if not ((stated or text.around(words.start, "gender")) if goods is None else text.has(goods, wanted)):
-            return f"it is not the size of {'shoes' if key == 'shoeSize' else 'clothes'}"
+        if key not in _GOODS_OF:
+            # Goods come in every length and amperage: "6 ft pole", "my 30a charger".
+            worn = text.has(words.stop, "cue", "number", "fit", "size", "stature", "garment", "bust", "age")
+            worn = worn or "be" in self.parse.frames[words.start].verb
+            shown = stated or (key == "braSize" and text.anywhere("bust"))
+            return None if worn and shown else "it measures something else"
+        if self._is_a_measure(words):
+            return "it measures something else"
+        wanted, lettered = _GOODS_OF[key], system == "letter"
+        if (goods := self._nearest_goods(words, wanted, stated, lettered)) is not None:
+            fits = text.has(goods, wanted)
+        else:
+            # An unlisted product "for men" is worn, as a rule. No adult's feet are a 32.
+            fits = (stated or text.around(words.start, "gender")) and system != "child" and key != "ringSize"
+        if not fits:
+            return "it is the size of something else"
         return None if self._is_marked(words, stated, lettered) else "nothing marks it as a size"
 
     def _is_a_measure(self, words: range) -> bool:
@@ -79,17 +96,21 @@ class Sizes:
         if text.has(before, "size") or text.has(words.stop, "size") or "size" in frame.about:
             return True
         # "32x30", "9.5" and "xl" are sizes wherever they stand beside the right goods.
-        if len(words) > 1 or text.words[words.start].startswith("x") or (stated and "wear" in frame.verb):
+        if (
+            len(words) > 1
+            or text.words[words.start].startswith("x")
+            or text.words[words.start].endswith(".5")
+        ):
+            return True
+        if stated and ("wear" in frame.verb or self.parse.in_clause(words.start, "usual")):
             return True
         in_a_size = text.has(text.before(words.start, "article"), "inside")  # "got them in a 9"
         counted = ("have" in frame.verb and not in_a_size) or text.words[words.start - 1] == "of"
-        # A stated half size may stand before a word that describes the shoes: "I'm a 10.5 trail shoes".
-        half = stated and text.words[words.start].endswith(".5") and text.has(words.stop + 1, "shoes")
-        if counted or not (half or text.has(words.stop, "cue", "fit", "shoes", "garment", "color")):
+        if counted or not text.has(words.stop, "cue", "fit", "shoes", "garment", "color", "number"):
             return False  # "medium wash jeans", "I have 10 of these", "pack of 6"
         if lettered or not text.words[words.start].isalnum() or text.has(words.stop, "fit", "inside"):
             return True
-        if text.has(words.start - 1, "article", "fit", "genitive"):
+        if text.has(text.before(words.start, "modifier"), "article", "fit", "genitive"):
             return True
         if frame.subjects and not frame.about and "be" in frame.verb:
             return False  # "I'm 34" is an age.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from extractors.verifier.clauses import Frame, Parse
 from extractors.verifier.mentions import Mention
+from extractors.verifier.sizes import MEASURES
 from schemas.verified import ClaimKey
 
 # The verbs that state a key, and the nouns that do so with "is": "my phone is a pixel".
@@ -21,7 +22,7 @@ _STATED_BY: dict[ClaimKey, tuple[set[str], set[str]]] = {
     "household": ({"be", "have"}, {"aged"}),
     "brandLiked": ({"verb"}, {"ordinary", "favorite"}),
     "brandAvoided": ({"verb"}, {"ordinary"}),
-    "height": ({"be", "wear"}, {"noun"}),
+    "height": ({"be", "wear"}, {"stature"}),
     "sensitive": ({"be", "have", "eat", "wear", "do"}, set()),
 }
 _ANY_OTHER = ({"be", "have", "wear", "eat", "do", "like", "buy"}, {"noun", "size", "sized", "ordinary"})
@@ -58,6 +59,7 @@ class Subjects:
             (bool(products) and number not in products) or self._only_refines(words)
             for number, words in enumerate(self.text.bounds)
         ]
+        self._words = [set(self.text.words[words.start : words.stop]) for words in self.text.bounds]
         self._own = [self._claimed(words) for words in self.text.bounds]
 
     def _only_refines(self, words: range) -> bool:
@@ -141,9 +143,24 @@ class Subjects:
         own = self._own[message]
         if message + 1 < len(self._own) and self._refines[message + 1]:
             own = own | self._own[message + 1]
-        noun = {"shoeSize": "size", "clothingSize": "size", "activity": "pursuit"}.get(key)
+        if key in MEASURES and self._is_reference(words, key):
+            return True
+        noun = "size" if key.endswith("Size") else "pursuit" if key == "activity" else None
         labelled = text.has(text.after(words.stop, "skin", "hair", "audience", "kin"), "here")
         return labelled or noun in own or ("own" in own and key not in ("owns", "pet"))
+
+    def _is_reference(self, words: range, key: ClaimKey) -> bool:
+        """Measurements given in passing: "it fits me well (5'4, 34b)", "I got my usual medium"."""
+        frame = self.parse.frames[words.start]
+        if (
+            not self.text.around(words.start, "self")
+            or "want" in frame.verb
+            or frame.about - {"noun", "size"}
+        ):
+            return False
+        if key in ("height", "braSize"):
+            return len(words) > (2 if key == "height" else 1) and not frame.about
+        return self.parse.in_clause(words.start, "usual")
 
     def _receives(self, mention: Mention, words: range) -> bool:
         frames = self.parse.frames
@@ -197,9 +214,8 @@ class Subjects:
             if text.has(words.stop, goods) and not text.has(words.stop, "cue"):
                 return False  # "I bought a dog bed"
         # "I have a dog, iphone 13 case" goes on with a search, and "I have a dog, two cats" with a list.
-        if frame.inherited and not text.has(text.after(words.stop, "skin_type", "hair_type"), *_ENDS_AN_ITEM):
-            return False
-        return not frame.verb.isdisjoint(verbs) and frame.nouns <= (4 if frame.verb & {"wear", "buy"} else 2)
+        listed = text.has(text.after(words.stop, "skin_type", "hair_type", "number"), *_ENDS_AN_ITEM)
+        return not frame.verb.isdisjoint(verbs) and (listed or not frame.inherited)
 
     def _nearby(self, words: range, key: ClaimKey) -> Owner:
         """Stops "boots size 11", then "for my brother", from giving the shopper a size."""
@@ -233,7 +249,7 @@ class Subjects:
             or all(self._refines[theirs + 1 : text.message[words.start] + 1])
             or self._refines[theirs]
             or text.around(earlier.lead, "gift")
-            or text.is_in(theirs, text.words[words.start])
+            or text.words[words.start] in self._words[theirs]
         )
 
 

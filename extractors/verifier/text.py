@@ -1,13 +1,14 @@
 """A session as one row of tagged words, in which values can be found again."""
 
-from bisect import bisect_left
 from collections import defaultdict
-from functools import cache
+from functools import cache, cached_property, partial
+from itertools import islice
 
 from extractors.reader import Session
 from language.detection import Language, language_of
 from language.identifiers import BLOT
 from language.lexicon import Lexicon, load
+from language.negation import scope
 from language.tokens import Token, split, tokenize
 from language.vocabulary import Vocabulary
 from schemas.verified import Span
@@ -19,9 +20,11 @@ _MARKS = {
     **dict.fromkeys("\"'", frozenset({"cue", "quote"})),
 }
 _NUMBER = frozenset({"number"})
+_MODIFIER = frozenset({"modifier"})
 _IS = frozenset({"cue", "verb", "be", "third"})
 # How far a rule looks from a word. It keeps the work linear in a message with no punctuation.
 _REACH = 8
+_BEFORE_A_NOUN = ("determiner", "adverb", "inside", "modifier", "label", "device", "number", "size")
 
 
 @cache
@@ -61,13 +64,19 @@ class Text:
         self.languages: list[Language] = []
         self.within_phrase: set[int] = set()
         self._topics: dict[str, bool] = {}
+        self._found: dict[str, list[range]] = {}
         for number, message in enumerate(session):
             self._append(number, tokenize(message))
         self.words = [token.word for token in self.tokens]
+        # A rule may look past either end, where it finds more edges.
+        self.tags += [_EDGE] * _REACH
         self.message_tags = [self.tags_of(bounds) for bounds in self.bounds]
+        self._tags = frozenset[str]().union(*self.message_tags)
         self._places: defaultdict[str, list[int]] = defaultdict(list)
         for at, word in enumerate(self.words):
             self._places[word].append(at)
+            if "cue" in self.tags[at]:
+                self.tags[at] = self._in_context(at)
 
     def _append(self, number: int, tokens: list[Token]) -> None:
         first = len(self.tokens)
@@ -81,9 +90,6 @@ class Text:
             self.tags += [tags] * len(phrase) if len(phrase) > 1 else [self._word_tags(len(self.tags), tags)]
             self.within_phrase.update(first + at for at in phrase[1:])
         self.tags.append(_EDGE)
-        for at in self.bounds[-1]:
-            if "genitive" in self.tags[at] and self._is_short_for_is(at):
-                self.tags[at] = _IS
 
     def _word_tags(self, at: int, listed: frozenset[str]) -> frozenset[str]:
         before, token, after = self.tokens[at - 1 : at + 2]
@@ -94,6 +100,15 @@ class Text:
         if (in_a_code or prefix) and "cue" in listed:
             return frozenset()  # No article in "galaxy a15", and no shopper in "roomba i7" or "i-blason".
         return listed or _MARKS.get(token.word[:1], listed)
+
+    def _in_context(self, at: int) -> frozenset[str]:
+        """No wish in "my almost 4 year old", and no full stop in "a 70 lb. boxer"."""
+        tags = self.tags[at]
+        if "roughly" in tags and self.has(at + 1, "number", "age"):
+            return _MODIFIER
+        if self.words[at] == "." and self.has(at - 1, "unit") and not self.has(at + 1, "cue"):
+            return _MODIFIER
+        return _IS if "genitive" in tags and self._is_short_for_is(at) else tags
 
     def _is_short_for_is(self, at: int) -> bool:
         """True of "she's vegan", "my son's a 4" and "my hair's thick", but not of "my son's ipad"."""
@@ -108,7 +123,7 @@ class Text:
 
     def has(self, at: int, *tags: str) -> bool:
         """Whether the word here has any of these tags."""
-        return not (self.tags[at] if 0 <= at < len(self.tags) else _EDGE).isdisjoint(tags)
+        return not self.tags[at].isdisjoint(tags)
 
     def tags_of(self, words: range) -> frozenset[str]:
         """The tags of all these words."""
@@ -116,7 +131,7 @@ class Text:
 
     def anywhere(self, *tags: str) -> bool:
         """Whether the session has any of these tags."""
-        return any(not each.isdisjoint(tags) for each in self.message_tags)
+        return not self._tags.isdisjoint(tags)
 
     def around(self, at: int, *tags: str) -> bool:
         """Whether the message that holds this word has any of these tags."""
@@ -132,15 +147,25 @@ class Text:
 
     def after(self, at: int, *skipped: str) -> int:
         """The first word from here on that has none of these tags."""
-        limit = min(at + _REACH, len(self.tags) - 1)
+        limit = min(at + _REACH, len(self.words) - 1)
         while at < limit and not self.tags[at].isdisjoint(skipped):
             at += 1
         return at
 
-    def is_in(self, message: int, word: str) -> bool:
-        """Whether a message holds this word."""
-        places, bounds = self._places[word], self.bounds[message]
-        return bisect_left(places, bounds.start) < bisect_left(places, bounds.stop)
+    @cached_property
+    def denied(self) -> dict[int, frozenset[str]]:
+        """The words in the scope of "no", "not" or "without", each with the tags of that cue."""
+        denied: dict[int, frozenset[str]] = {}
+        for cue, tags in enumerate(self.tags if self.anywhere("without", "negation") else ()):
+            if self.has(cue, "without", "negation") and cue + 1 not in self.within_phrase:
+                first, *others = islice(scope(self.words, cue, partial(self._is_link, tags)), _REACH)
+                denied |= dict.fromkeys([*range(cue + 1, first + 1), *others], tags)
+        return denied
+
+    def _is_link(self, cue: frozenset[str], at: int) -> bool:
+        listing = self.has(at, "and") and self.has(at - 1, "color", "label", "device")
+        verb = "negation" in cue and self.has(at, "have", "be", "eat", "for")
+        return listing or verb or self.has(at, *_BEFORE_A_NOUN)
 
     def speaks_of(self, key: str) -> bool:
         """Whether the session has one of a key's nouns or goods."""
@@ -154,27 +179,28 @@ class Text:
 
     def find(self, value: str) -> list[range]:
         """Rule `typed`: a value's places on word boundaries. "men" is not in "women", nor "xl" in "2xl"."""
-        wanted = list(split(value.strip(f"{BLOT} ")))
-        if not any(word[:1].isalnum() for word in wanted):
-            return []
-        return [
-            range(start, start + len(wanted))
-            for start in self._places.get(wanted[0], [])
-            if self.words[start : start + len(wanted)] == wanted
-            and self._is_boundary(start)
-            and self._is_boundary(start + len(wanted))
-        ]
+        if value not in self._found:
+            wanted = list(split(value.strip(f"{BLOT} ")))
+            starts = self._places[wanted[0]] if any(word[:1].isalnum() for word in wanted) else []
+            self._found[value] = [
+                range(start, start + len(wanted))
+                for start in starts
+                if self.words[start : start + len(wanted)] == wanted
+                and self.is_boundary(start)
+                and self.is_boundary(start + len(wanted))
+            ]
+        return self._found[value]
 
-    def _is_boundary(self, at: int) -> bool:
-        # "size11" is two words typed without their space.
+    def is_boundary(self, at: int) -> bool:
+        """Whether a word starts here. "size11" is two words typed without their space."""
         return not self.tokens[at].glued or self.has(at - 1, "size")
 
     def trim(self, words: range, *tags: str) -> range:
         """These words without those at either end that have one of the tags: "size 9" gives "9"."""
         start, stop = words.start, words.stop
-        while stop - start > 1 and self.has(start, *tags) and self._is_boundary(start + 1):
+        while stop - start > 1 and self.has(start, *tags) and self.is_boundary(start + 1):
             start += 1
-        while stop - start > 1 and self.has(stop - 1, *tags) and self._is_boundary(stop - 1):
+        while stop - start > 1 and self.has(stop - 1, *tags) and self.is_boundary(stop - 1):
             stop -= 1
         return range(start, stop)
 

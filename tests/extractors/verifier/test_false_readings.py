@@ -40,8 +40,6 @@ vegan leather jacket => Maybe Diet vegan
 I'm tired => Said Diet tired
 yoga pants => Maybe Activity yoga
 I love yoga pants => Said Activity yoga
-I love hiking => Said Love hiking
-I love Sunday => Said Love sunday
 I play squash the most => Said Activity squash the most
 """,
     "subject": """
@@ -202,3 +200,8 @@ def test_implied_fact_is_never_strengthened():
 
 def test_facts_of_a_dropped_person_go_to_nobody():
     assert checked("mom jeans size 8", "Person mom Maybe Wear 8").claims == []
+
+
+@pytest.mark.parametrize("value", ["hiking", "sunday", "this jacket"])
+def test_a_liking_that_is_no_brand_is_never_published(value):
+    assert all(claim.unplaced for claim in checked(f"I love {value}", f"Said Love {value}").claims)

@@ -6,6 +6,14 @@ from extractors.prompted.form import parse
 from tests.extractors.verifier.cases import checked, claimed, facts, people, rows
 
 STATED = """
+will this fit my brother lb-6800? => Said Own brother lb-6800
+I'm 5'4" about 118 lbs => Said Height 5'4"
+I'm 5'6 and usually a medium => Said Wear medium Said Height 5'6
+it fits me well (5'4, 34b) => Said Height 5'4 Said Bra 34b
+what size if I wear a 9 in boots => Said Foot 9
+I have a 70 lb. boxer => Said Pet boxer
+I have a 2012 Civic, will this fit? => Said Own 2012 civic
+my ring size is 7 => Said Ring 7
 I'm a women's 11, show me clogs => Said Foot 11
 my feet are a 10 and a half => Said Foot 10 and a half
 I want a case for my Pixel => Said Own pixel
