@@ -11,6 +11,8 @@ class Remembered(Shape):
     fact_id: str
     key: str
     value: str
+    recipients: bool = False
+    """It is about the person whom the search is for, and not the shopper."""
 
 
 class Result(Shape):

@@ -158,7 +158,10 @@ def _hints(
     if profile is None:
         return [], []
     planned = plan(profile, message, earlier, vocabulary=vocabulary)
-    facts = [Remembered(fact_id=hint.fact_id, key=hint.key, value=hint.value) for hint in planned.hints]
+    facts = [
+        Remembered(fact_id=hint.fact_id, key=hint.key, value=hint.value, recipients=not planned.hints)
+        for hint in planned.hints or planned.recipient_hints
+    ]
     return facts, list(planned.withheld)
 
 
@@ -191,4 +194,8 @@ def _details(row: int, catalog: Catalog) -> str:
 def _credit(fact: Remembered) -> str:
     if fact.key == "brandAvoided":
         return f"I moved {fact.value} down, as you avoid that brand."
+    if fact.key == "prefers":
+        return f"I moved up what is {fact.value}, as you often ask for that."
+    if fact.recipients:
+        return f"I moved up what suits “{fact.value}”, which you told me about this person."
     return f"I moved up what suits “{fact.value}”, which I remember from your searches."

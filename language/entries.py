@@ -68,6 +68,7 @@ class Department(Goods):
 
     values: Phrases = ()
     sizes: tuple[str, ...] = ()
+    goods_of: tuple[str, ...] = ()
     guarded: bool = True
 
 
@@ -77,6 +78,8 @@ class Key(Department):
     about: str = ""
     examples: Phrases = ()
     replaces: Literal["all", "system", "line", "none"] = "all"
+    exclusive: tuple[Phrases, ...] = ()
+    outgrown: bool = False
     several: bool = False
     opposes: str | None = None
     systems: dict[str, re.Pattern[str]] = {}

@@ -6,7 +6,9 @@ No list of sensitive words is ever complete, so whatever the vocabulary cannot p
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from language.lexicon import Lexicon, load
+from language import people
+from language.lexicon import Lexicon
+from language.qualities import quality_of
 from language.sensitive import is_sensitive
 from language.sizes import system_of
 from language.spelling import normalize
@@ -34,6 +36,8 @@ def place(
         return found and Place(found.kind)
     if key == "person":
         return Place() if _is_person(value) else None
+    if key == "prefers":
+        return Place() if quality_of(vocabulary, value) else None
     if key not in vocabulary.keys:
         return None
     normalized = normalize(key, value)
@@ -84,13 +88,7 @@ def _values(vocabulary: Vocabulary, name: str) -> Lexicon:
 
 def _is_person(label: str) -> bool:
     """Relationships, ages and listed names. Any other name must follow a relationship: "friend Thandiwe"."""
-    meanings = _meanings(_people(), label)
+    meanings = _meanings(people.lexicon(), label)
     if len(meanings) > 1 and not meanings[-1] and not meanings[-2].isdisjoint(("relation", "named", "name")):
         meanings.pop()
-    return all(meanings) and any(tags - {"plain", "named"} for tags in meanings)
-
-
-@cache
-def _people() -> Lexicon:
-    tags = ("relation", "audience", "kin", "name", "named", "period", "aged")
-    return Lexicon.tagged([*plain_words(), *((load("people")[tag], [tag]) for tag in tags)])
+    return all(meanings) and any(tags - {"plain", "named", "rank"} for tags in meanings)

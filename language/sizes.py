@@ -4,6 +4,10 @@ from text_to_num import alpha2digit
 
 from language.entries import Key
 
+REGIONS = ("us", "uk", "eu")
+SYSTEMS = (*REGIONS, "waist", "dress", "letter")
+"""Those that a profile names."""
+
 
 def system_of(key: Key, normalized: str) -> str | None:
     """`letter` for "xl", `waist` for "32x30", `uk` for "uk 9", and none for what is no size of this key."""

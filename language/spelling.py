@@ -1,11 +1,9 @@
-"""Where spellings meet, and which values replace each other."""
+"""Where spellings meet."""
 
 import re
 from functools import cache, lru_cache
 
 from language.entries import Key, shipped
-from language.lexicon import load
-from language.sizes import system_of
 from language.tokens import unaccented
 
 _PLAIN = Key()
@@ -39,24 +37,12 @@ def normalize(key: str, value: str) -> str:
     return text
 
 
-@lru_cache(maxsize=4096)
-def product_line(normalized: str) -> str:
-    """A device without its model: "iphone" for "iphone 16 pro", but "galaxy watch" for "galaxy watch 6"."""
-    words, models = normalized.split(), load("qualifiers")
-    lettered = not models["lettered"].isdisjoint(words)
-    stems = (re.sub(r"\w*\d.*" if lettered else r"\d.*", "", word) for word in words)
-    return " ".join(stem for stem in stems if stem and stem not in models["variant"]) or normalized
-
-
-def slot(name: str, key: Key | None, normalized: str) -> tuple[str, str]:
-    """Values of one subject that share a slot cannot both be current."""
-    if key is None or key.replaces == "none":
-        return (key and key.opposes) or name, normalized
-    if key.replaces == "line":
-        return name, product_line(normalized)
-    return name, (key.replaces == "system" and system_of(key, normalized)) or ""
-
-
-def covers(general: str, specific: str) -> bool:
-    """Whether "iphone" or "iphone 13" could be a shorter way of typing "iphone 13 pro"."""
-    return set(general.split()) <= set(specific.split())
+def other_spellings(key: str, value: str) -> set[str]:
+    """The value as typed, as normalised, and in each listed spelling of that."""
+    normalized, listed = normalize(key, value), shipped("keys").keys.get(key, _PLAIN).spellings
+    others = (
+        f" {normalized} ".replace(f" {normal} ", f" {other} ").strip()
+        for normal, each in listed.items()
+        for other in each
+    )
+    return {value, normalized, *others}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from language.lexicon import Lexicon, Tagged, load
@@ -18,7 +18,9 @@ class Thing(NamedTuple):
     kind: str | None
     maker: str | None = None
     line: str | None = None
-    model: str | None = None
+    model: tuple[str, ...] = ()
+    words: frozenset[str] = frozenset()
+    """All that tells it from others of its kind."""
 
 
 class _Part(NamedTuple):
@@ -29,6 +31,7 @@ class _Part(NamedTuple):
         return {tag.partition(":")[2] for tag in self.tags if tag.startswith(f"{role}:")}
 
 
+@lru_cache(maxsize=4096)
 def thing(vocabulary: Vocabulary, value: str, goods: str | None = None) -> Thing | None:
     """None unless a noun, line or maker shows it to be harmless, or the `goods` that were wanted for it.
 
@@ -56,12 +59,14 @@ def thing(vocabulary: Vocabulary, value: str, goods: str | None = None) -> Thing
     for hint in (made, wanted.named("goods"), wanted.named("takes"), brand and brand.named("known_for")):
         kinds = kinds & (hint or kinds) or kinds
     implied = line and min(line.named("by"), default=None)
-    model = " ".join(part.text for part in parts if part.tags <= {"code", "number", "variant"})
+    made_by = brand.text if brand else implied or None
+    telling = [part.text for part in parts if part is not noun and "modifier" not in part.tags]
     return Thing(
         kind=min(kinds) if len(kinds) == 1 else None,
-        maker=brand.text if brand else implied or None,
+        maker=made_by,
         line=line.text if line else None,
-        model=model or None,
+        model=tuple(part.text for part in parts if part.tags <= {"code", "number", "variant"}),
+        words=frozenset(split(" ".join([made_by or "", *telling]))),
     )
 
 
@@ -91,7 +96,7 @@ def _parts(vocabulary: Vocabulary, value: str) -> Iterator[_Part]:
     tokens = [token for token in tokenize(value) if token.word[:1].isalnum() or token.word in ("&", "'s")]
     for places, tags in _names(vocabulary).scan([token.word for token in tokens]):
         text = "".join(" " * (not tokens[at].glued) + tokens[at].word for at in places).strip()
-        weak = len(places) == 1 and tags <= {"plain", "variant"}
+        weak = len(places) == 1 and tags <= {"plain", "variant", "modifier"}
         yield _Part(text, (weak and _shape(tokens, places.start)) or tags)
 
 
@@ -115,6 +120,7 @@ def _names(vocabulary: Vocabulary) -> Lexicon:
         *plain_words(),
         (load("qualifiers")["variant"], ["variant"]),
         (load("things")["unit"], ["plain"]),
+        (load("things")["modifier"], ["modifier"]),
     ]
     lists.append((vocabulary.keys["brandLiked"].values, ["plain"]))
     for name, kind in vocabulary.kinds.items():

@@ -69,9 +69,16 @@ class Vocabulary:
     @cached_property
     def keys(self) -> Mapping[str, Key]:
         """Those that a fact can have."""
-        return {
-            name: key for name, key in shipped("keys").joined(self.added).keys.items() if name != "person"
-        }
+        return {name: key for name, key in self._all_keys.items() if name not in _NO_FACTS}
+
+    @cached_property
+    def qualities(self) -> Key:
+        """What a habit can be."""
+        return self._all_keys["prefers"]
+
+    @cached_property
+    def _all_keys(self) -> Mapping[str, Key]:
+        return shipped("keys").joined(self.added).keys
 
     @cached_property
     def fingerprint(self) -> str:
@@ -116,9 +123,9 @@ def line_of(entry: str) -> str:
 
 def _check(name: str, key: Key) -> None:
     ours = shipped("keys").keys.get(name)
-    if name in _NO_FACTS or name == "owns":
+    if name in ("person", "sensitive", "owns"):
         raise BadVocabulary(f"keys.{name} has a meaning of its own, and cannot be changed")
-    fixed = _OURS_ALONE | ({"replaces", "systems"} if ours else set())
+    fixed = _OURS_ALONE | ({"replaces", "systems", "exclusive", "outgrown"} if ours else set())
     if field := min(fixed & key.model_fields_set, default=None):
         raise BadVocabulary(f"keys.{name}.{field} cannot be set by a shop")
     if not ours and not (key.about and (key.systems or any(key.all_values))):

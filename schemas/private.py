@@ -8,6 +8,8 @@ from schemas.profile import Profile
 from schemas.reading import Intent, Topic
 from schemas.verified import Drop
 
+Status = Literal["fact", "candidate", "person", "habit", "brand", "consented", "unplaced"]
+
 
 class Evidence(Shape):
     """One sighting. `text` is the whole message while it is held; `start` and `end` index it."""
@@ -30,7 +32,7 @@ class Explained(Shape):
     """An entry of the ledger with the words behind it. `forget` takes its id, a brand's too."""
 
     id: str
-    status: Literal["fact", "candidate", "person", "brand", "consented", "unplaced"]
+    status: Status
     key: str
     value: str
     person: str | None = None

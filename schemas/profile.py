@@ -16,7 +16,10 @@ class LedgerFact(Shape):
     key: FactKey
     value: str
     normalized: str
-    kind: str | None = Field(None, description="What an owned thing is, where its words or its goods say.")
+    kind: str | None = Field(None, description="What a thing is, a pet's species, or what a size is for.")
+    system: str | None = Field(
+        None, description="Of a size, where known: us, uk, eu, waist, dress or letter."
+    )
     sessions: int
     stated: bool
     last_seen_at: datetime
@@ -27,9 +30,22 @@ class LedgerPerson(Shape):
     """Someone the shopper buys for, with their active facts."""
 
     id: str
-    person: str
+    person: str = Field(description="A relationship; without one, a name or the age that was typed.")
+    name: str | None = None
+    age_months: int | None = Field(None, description="Today's, going by the last age that was typed.")
+    months: list[int] = Field([], description="Those in which the shopper searched for them. January is 1.")
     sessions: int
     facts: list[LedgerFact] = []
+
+
+class Habit(Shape):
+    """A quality that the shopper keeps asking for, in different kinds of product."""
+
+    id: str
+    value: str
+    sessions: int
+    last_seen_at: datetime
+    expires_at: datetime
 
 
 class Brands(Shape):
@@ -58,6 +74,7 @@ class Ledger(Shape):
     facts: list[LedgerFact] = []
     candidates: list[LedgerFact] = []
     people: list[LedgerPerson] = []
+    habits: list[Habit] = []
     brands: Brands = Brands()
     consented: list[Consented] = []
 

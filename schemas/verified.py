@@ -8,7 +8,9 @@ from schemas.base import Shape
 from schemas.reading import FactKey, Recipient, Topic
 
 ClaimKey = FactKey
-"""Or `person`, or `sensitive`."""
+"""Or `person`, `prefers` or `sensitive`."""
+Standing = Literal["beside", "new", "instead"]
+"""How a thing stands to others of its kind: "my old phone", "my new phone", "I switched to"."""
 Rule = Literal["typed", "subject", "first_person", "recipient", "asserted", "language"]
 
 
@@ -39,8 +41,10 @@ class Claim(Shape):
         description="Its own message names the subject, so no other message could make it someone else's.",
     )
     goods: str | None = Field(
-        default=None, description="The listed goods that were wanted for an owned thing."
+        default=None, description="What was wanted for a thing or in a size; for a quality, a number for it."
     )
+    region: str | None = Field(default=None, description="The us, uk or eu typed beside a size.")
+    standing: Standing | None = None
     unplaced: bool = Field(default=False, description="The vocabulary could not show it to be harmless.")
 
 

@@ -42,6 +42,7 @@ async def store_messages(
     if after_line:
         notice(f"Resuming after line {after_line:,}.")
     outcomes: Counter[Outcome] = Counter()
+    await table.store(source.guests(), datetime.now(UTC))
     messages = source.messages(after_line)
     while batch := list(islice(messages, min(BATCH, max_backlog))):
         await _wait_for_room(table, max_backlog)

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from extractors.extractor import Extractor
 from extractors.reader import Unreadable
+from ledger.core import visits
 from ledger.core.admission import Outcome, round_of, skipped
 from ledger.core.history import History
 from ledger.core.policy import Policy
@@ -44,7 +45,8 @@ def build(
     histories: dict[str, History] = {}
     outcomes: Counter[Outcome] = Counter()
     # Commands go first: a message refused as paused is gone, even if its `resume` is further down the file.
-    for event in sorted(events, key=round_of):
+    events = sorted(events, key=round_of)
+    for event in events:
         if reason := skipped(event):
             outcomes[reason] += 1
         elif shopper_id := event.shopper_id:
@@ -54,7 +56,10 @@ def build(
                 outcomes[histories[shopper_id].add(event, now)] += 1
             else:
                 histories[shopper_id].apply(event, now)
-    return Built(histories, outcomes, _read(list(histories.values()), extractor, now, report))
+    unreadable = _read(list(histories.values()), extractor, now, report)
+    if guests := visits.of_guests(events):
+        visits.disown((session for history in histories.values() for session in history.sessions), guests)
+    return Built(histories, outcomes, unreadable)
 
 
 def _read(

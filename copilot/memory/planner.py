@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from copilot.memory.departments import Department, Departments, departments
-from copilot.memory.recipient import for_someone_else
+from copilot.memory.habits import offered
+from copilot.memory.recipient import for_someone_else, named_person
 from copilot.memory.slots import Slot, wanted_slots
-from copilot.memory.stated import states
+from copilot.memory.stated import names_part_of, states
 from copilot.memory.wording import Wording
 from language.sizes import system_of
-from language.spelling import covers
+from language.spelling import normalize
 from language.vocabulary import BUILT_IN, Vocabulary
 from ledger.core.ids import fact_id
 from schemas.base import Shape
@@ -43,12 +44,16 @@ class Hint(Shape):
     fact_id: str
     key: str
     value: str
+    normalized: str
+    kind: str | None = None
 
 
 class Plan(Shape):
     """`withheld` says why a gap was left as it is."""
 
     hints: list[Hint] = []
+    recipient_hints: list[Hint] = []
+    """About the person whom the search names. `hints` are only ever the shopper's own."""
     withheld: list[Reason] = []
 
 
@@ -67,37 +72,62 @@ def plan(
     # In French, nothing would show that "pour ma fille" names a daughter.
     if any(message.language == "other" for message in messages):
         return Plan(withheld=["language"])
+    now, ledger = now or datetime.now(UTC), profile.ledger
     if for_someone_else(messages):
-        return Plan(withheld=["someone_else"])
-    if not (slots := wanted_slots(messages)):
-        return Plan(withheld=["no_slot"])
-
-    now = now or datetime.now(UTC)
-    facts = [fact for fact in profile.ledger.facts if fact.expires_at > now]
-    hints: list[Hint] = []
-    withheld: list[Reason] = []
-    for slot in slots:
-        found = _fill(slot, messages, facts)
-        if isinstance(found, list):
-            hints += [Hint(fact_id=fact.id, key=fact.key, value=fact.value) for fact in found]
-        else:
-            withheld.append(found)
-    if "conversation_wins" not in withheld:
+        person = named_person(messages, ledger.people)
+        theirs = _filled(wanted_slots(messages), messages, person.facts, now).hints if person else []
+        return Plan(recipient_hints=theirs, withheld=["someone_else"])
+    slots = wanted_slots(messages)
+    hints, withheld = _filled(slots, messages, ledger.facts, now)
+    if slots and "conversation_wins" not in withheld:
         hints += _brands(profile, slots, messages)
-    return Plan(hints=list(dict.fromkeys(hints)), withheld=list(dict.fromkeys(withheld)))
+    hints += [
+        Hint(fact_id=habit.id, key="prefers", value=habit.value, normalized=normalize("prefers", habit.value))
+        for habit in offered(ledger.habits, messages, slots)
+        if habit.expires_at > now
+    ]
+    return Plan(hints=hints, withheld=withheld if slots or hints else ["no_slot"])
 
 
-def _fill(slot: Slot, messages: list[Wording], facts: list[LedgerFact]) -> list[LedgerFact] | Reason:
+class _Filled(NamedTuple):
+    hints: list[Hint]
+    withheld: list[Reason]
+
+
+def _filled(slots: list[Slot], messages: list[Wording], facts: list[LedgerFact], now: datetime) -> _Filled:
+    hints: dict[str, Hint] = {}
+    withheld: dict[Reason, None] = {}
+    for slot in slots:
+        found = _fill(slot, messages, facts, now)
+        if isinstance(found, str):
+            withheld[found] = None
+            continue
+        for fact in found:
+            hints[fact.id] = Hint(
+                fact_id=fact.id, key=fact.key, value=fact.value, normalized=fact.normalized, kind=fact.kind
+            )
+    return _Filled(list(hints.values()), list(withheld))
+
+
+def _fill(
+    slot: Slot, messages: list[Wording], facts: list[LedgerFact], now: datetime
+) -> list[LedgerFact] | Reason:
     if not slot.has_gap:
         return "no_slot"
-    if any(states(messages, department) for department in slot.departments):
-        return "conversation_wins"
-    known = messages[-1].known
-    suited = {
-        department: found for department in slot.departments if (found := _suited(department, facts, known))
-    }
+    stated = any(states(messages, department) for department in slot.departments)
+    keys, known = {department.key for department in slot.departments}, messages[-1].known
+    facts = [fact for fact in facts if fact.key in keys and fact.expires_at > now]
+    suited = {}
+    for department in slot.departments if facts else ():
+        found = _suited(department, facts, known)
+        if stated:
+            found = [
+                f for f in found if f.key == "owns" and names_part_of(messages, department, f.normalized)
+            ]
+        if found:
+            suited[department] = found
     if not suited:
-        return "no_fact"
+        return "conversation_wins" if stated else "no_fact"
     # "charger", from someone with a phone and a laptop.
     if len(suited) > 1:
         return "ambiguous"
@@ -113,18 +143,14 @@ def _fill(slot: Slot, messages: list[Wording], facts: list[LedgerFact]) -> list[
 def _suited(department: Department, facts: list[LedgerFact], known: Departments) -> list[LedgerFact]:
     found = [fact for fact in facts if fact.key == department.key]
     key = known.vocabulary.keys[department.key]
-    for system in department.sizes:
+    if not department.sizes:
+        return [fact for fact in found if known.suits(department, fact.normalized, fact.kind)]
+    # A size that was given for these very clothes comes first.
+    own = [fact for fact in found if f"{fact.key}.{fact.kind}" == department.name]
+    for system in () if own else department.sizes:
         if sized := [fact for fact in found if system_of(key, fact.normalized) == system]:
             return sized
-    if department.sizes:
-        return []
-    found = [fact for fact in found if known.suits(department, fact.normalized, fact.kind)]
-    # "iphone" beside "iphone 17" is one phone.
-    return [
-        fact
-        for fact in found
-        if not any(other is not fact and covers(fact.normalized, other.normalized) for other in found)
-    ]
+    return own
 
 
 def _brands(profile: Profile, slots: list[Slot], messages: list[Wording]) -> list[Hint]:
@@ -143,7 +169,12 @@ def _brands(profile: Profile, slots: list[Slot], messages: list[Wording]) -> lis
             return []
     wanted = {department for slot in slots for department in slot.departments}
     return [
-        Hint(fact_id=fact_id(profile.shopper_id, None, key, name), key=key, value=name)
+        Hint(
+            fact_id=fact_id(profile.shopper_id, None, key, name),
+            key=key,
+            value=name,
+            normalized=normalize(key, name),
+        )
         for key, listed in remembered.items()
         for name in listed
         if not (sells := known.brand(name).sells) or wanted.intersection(sells)

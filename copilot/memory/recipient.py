@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 from copilot.memory.wording import Wording
+from language.people import Who, is_listed, who
+from language.tokens import split
+from schemas.profile import LedgerPerson
 
 # All that may follow "for". It is a closed list, since names are not: "boots for Oluwaseun".
 _NO_RECIPIENT = (
@@ -35,6 +38,35 @@ def for_someone_else(messages: Sequence[Wording]) -> bool:
         if message.has("myself") and not message.has("without", "favour"):
             return False
     return False
+
+
+def named_person(messages: Sequence[Wording], people: Sequence[LedgerPerson]) -> LedgerPerson | None:
+    """The one of these who fits all that the last message with a person in it says. In doubt, nobody."""
+    names = {word for person in people for word in split(person.name or "")}
+    for message in reversed(messages) if people else ():
+        places = [
+            at for at, term in enumerate(message.terms) if term.has("person", "name") or term.text in names
+        ]
+        if places:
+            # A word that nobody knows, right after "my daughter", may be the name of another.
+            places += [places[-1] + 1] * (not message.at(places[-1] + 1).tags)
+            typed = [who(message.terms[at].text) for at in places]
+            found = [person for person in people if _is_meant(typed, person)]
+            addressed = message.has("for", "possessive", "genitive", "third") and not message.has("without")
+            return found[0] if len(found) == 1 and addressed and not message.has("myself") else None
+        if any(_names_another(message, at) for at, term in enumerate(message.terms) if term.has("for")):
+            break
+    return None
+
+
+def _is_meant(typed: list[Who], person: LedgerPerson) -> bool:
+    known = who(
+        f"{person.person} {person.name}" if person.name not in (None, person.person) else person.person
+    )
+    ties, marks = {each.tie for each in typed} - {""}, {each.mark for each in typed} - {""}
+    if not marks and (not ties or (person.name and is_listed("many", known))):
+        return False
+    return ties <= {known.tie} and marks <= set(known.mark.split())
 
 
 def _names_another(message: Wording, place: int) -> bool:

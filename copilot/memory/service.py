@@ -37,6 +37,7 @@ class HintsResponse(Shape):
 
     arm: Arm
     hints: list[Hint] = []
+    recipient_hints: list[Hint] = Field([], description="About the person whom the search names.")
     withheld: list[Reason] = []
     query_id: str = Field(description="Log it with this search's clicks and saves.")
 
@@ -86,12 +87,18 @@ class HintService:
                     query_id=query_id,
                     shopper=digest("exposure", shopper_id),
                     arm=arm,
-                    has_hint=bool(planned.hints),
+                    has_hint=bool(planned.hints or planned.recipient_hints),
                     share=self.rollout.share,
                     at=now,
                 )
             )
         if arm != "on":
             return HintsResponse(arm=arm, withheld=[arm, *failures], query_id=query_id), None
-        withheld = failures or planned.withheld
-        return HintsResponse(arm=arm, hints=planned.hints, withheld=withheld, query_id=query_id), profile
+        answer = HintsResponse(
+            arm=arm,
+            hints=planned.hints,
+            recipient_hints=planned.recipient_hints,
+            withheld=failures or planned.withheld,
+            query_id=query_id,
+        )
+        return answer, profile

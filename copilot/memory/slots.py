@@ -58,14 +58,30 @@ class _Setting(NamedTuple):
 
 
 def wanted_slots(messages: Sequence[Wording]) -> list[Slot]:
-    """Those of the last product that was named, since "in black" goes on with the one before."""
     parsed = [_phrases(message) for message in messages]
+    place = _last_product(messages, parsed)
+    return [] if place is None else _slots(parsed[place], _setting(messages, parsed, place))
+
+
+def wanted_products(messages: Sequence[Wording]) -> list[str]:
+    """The words of each product up to its noun, known or not: "step ladder"."""
+    parsed = [_phrases(message) for message in messages]
+    place = _last_product(messages, parsed)
+    return [
+        " ".join(term.text for term in phrase.terms[: phrase.terms.index(phrase.head) + 1])
+        for phrase in ([] if place is None else parsed[place])
+        if phrase.head
+    ]
+
+
+def _last_product(messages: Sequence[Wording], parsed: list[list[_Phrase]]) -> int | None:
+    """The message that last named one, since "in black" goes on with the one before."""
     for place in reversed(range(len(messages))):
         if any(phrase.head for phrase in parsed[place]):
-            return _slots(parsed[place], _setting(messages, parsed, place))
+            return place
         if not (messages[place].terms and messages[place].is_plain):
             break
-    return []
+    return None
 
 
 def _phrases(message: Wording) -> list[_Phrase]:

@@ -5,6 +5,10 @@ from collections.abc import Iterator, Sequence
 from copilot.memory.departments import Department
 from copilot.memory.slots import PRODUCT
 from copilot.memory.wording import Wording
+from language.lexicon import load
+from language.spelling import normalize
+from language.things import thing
+from language.tokens import split
 
 _LARGEST_SIZE = 60
 
@@ -17,6 +21,27 @@ def states(messages: Sequence[Wording], department: Department) -> bool:
         named = messages[-1].has(f"nouns:{department.name}")
         return any(_names_device(message, department, kind_is_named=named) for message in messages)
     return any(_names_value(message, department) for message in messages)
+
+
+def names_part_of(messages: Sequence[Wording], department: Department, normalized: str) -> bool:
+    """Whether the conversation names this thing but for its model or year, and no other: "iphone case"."""
+    if not (own := thing(messages[-1].known.vocabulary, normalized)):
+        return False
+    typed: set[str] = set()
+    rest = []
+    for message in messages:
+        terms = list(message.terms)
+        for place, term in enumerate(message.terms):
+            words = set(split(normalize("owns", term.text)))
+            of_a_model = not term.tags or term.has("number") or term.text in load("qualifiers")["variant"]
+            if (of_a_model or term.has("device")) and words <= own.words:
+                typed |= words
+                terms[place] = term._replace(tags=frozenset({"modifier"}))
+            elif of_a_model and place and terms[place - 1] is not message.terms[place - 1]:
+                return False  # "iphone se case"
+        rest.append(message._replace(terms=terms))
+    lacking = own.words - typed - set(split(own.maker or ""))
+    return bool(typed and lacking) and not states(rest, department)
 
 
 def _names_value(message: Wording, department: Department) -> bool:

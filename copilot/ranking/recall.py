@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import takewhile
 
 from copilot.index.catalog import Catalog
@@ -9,7 +10,7 @@ from copilot.index.stems import EDITIONS, phrase, stem, terms_of
 from copilot.ranking.order import Ranking
 from copilot.reply import Remembered
 from language.sizes import system_of
-from language.spelling import normalize
+from language.spelling import normalize, other_spellings
 from language.vocabulary import BUILT_IN
 
 _NUDGE = 2.5
@@ -79,7 +80,17 @@ def suits(fact: Remembered, row: int, catalog: Catalog) -> bool:
         # A cream for dry skin is not one that leaves the skin dry to the touch.
         noun = fact.key.removesuffix("Type")
         return any(phrase(wanted) in part and f" {noun} " in part for part in text.split("|"))
-    return any(after.split(" ", 1)[0] not in EDITIONS for after in text.split(phrase(wanted))[1:])
+    return any(
+        after.split(" ", 1)[0] not in EDITIONS
+        for spelled in _spellings(fact.key, fact.value)
+        for after in text.split(spelled)[1:]
+    )
+
+
+@lru_cache(maxsize=1024)
+def _spellings(key: str, value: str) -> set[str]:
+    """A listing may say "PlayStation 5" for a "ps5", and "fragrance free" for "unscented"."""
+    return {phrase(terms) for each in other_spellings(key, value) if (terms := terms_of(each))}
 
 
 def _sizes(key: str, terms: list[str]) -> list[str]:

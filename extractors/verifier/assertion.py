@@ -62,7 +62,7 @@ class Assertions:
             return "planned"
         gone = text.has(end, "gone") or (key == "pet" and text.has(end, "fatal"))
         gone = gone or (key in ("owns", "pet") and self._is_parted_with(end))
-        if self._is_whole(words, key) and ("former" in modifiers or mood == "ended" or gone):
+        if self.is_whole(words, key) and ("former" in modifiers or mood == "ended" or gone):
             return "ended"
         if "without" in text.denied.get(words.start, ()) and mood != "negation":
             return "negation"
@@ -115,7 +115,7 @@ class Assertions:
                 return self._mood(at) == "ended"
         return False
 
-    def _is_whole(self, words: range, key: ClaimKey) -> bool:
+    def is_whole(self, words: range, key: ClaimKey) -> bool:
         """What is sold in "I sold my kindle case" is the case, and in "sold my dog's bed" the bed."""
         text, end = self.text, words.stop
         if key not in ("owns", "pet"):
@@ -142,7 +142,7 @@ class Assertions:
             return True
         # In "the filter for my dyson just broke" it is the filter that broke.
         ends = bool(clause & {"over", "gone"}) and "for" not in clause
-        return self._is_whole(words, key) and (ends or text.has(text.after(words.stop, "name"), "fatal"))
+        return self.is_whole(words, key) and (ends or text.has(text.after(words.stop, "name"), "fatal"))
 
 
 def _between_quotes(text: Text, words: range) -> list[int]:

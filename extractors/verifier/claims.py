@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 
+from extractors.verifier import forgetting
 from extractors.verifier.evidence import Evidence, Named, Refusal
 from extractors.verifier.facts import Finding, check_fact
-from extractors.verifier.keys import goods_for
+from extractors.verifier.habits import check_qualities
+from extractors.verifier.keys import goods_for, standing
 from extractors.verifier.mentions import Mention
 from extractors.verifier.screen import Hit
 from language.placing import place
-from schemas.reading import Person, Reading, Topic
+from schemas.reading import Fact, Person, Reading, Topic
 from schemas.verified import Claim
 
 
 def check_claims(evidence: Evidence, reading: Reading) -> list[Claim]:
     """Every claim that holds, in the order of its words."""
     findings = [each for fact in reading.shopper_facts for each in check_fact(evidence, fact)]
+    findings += _parted_with(evidence)
     for person in reading.people:
         findings += _check_person(evidence, person)
     # A model that names a recipient in an intent alone has still named them.
@@ -24,7 +27,7 @@ def check_claims(evidence: Evidence, reading: Reading) -> list[Claim]:
         if isinstance(named := evidence.named(label, "person"), list):
             findings += _introduce(evidence, [each for each in named if each.mention not in taken])
             taken.update(each.mention for each in named)
-    findings = _settled(findings)
+    findings = _settled(_with_forgetting(evidence, findings) + list(check_qualities(evidence, reading)))
     touches = evidence.screen.touches
     claims = [
         _claim(evidence, each)
@@ -55,6 +58,39 @@ def _introduce(evidence: Evidence, named: list[Named]) -> Iterator[Finding]:
             yield Finding("household", range(age[0], age[-1] + 1), words, stated=True, standalone=True)
 
 
+def _parted_with(evidence: Evidence) -> Iterator[Finding]:
+    """Readers tag no bare "car", but "I sold my car" takes back whichever it was."""
+    text = evidence.text
+    for at in range(len(text.words)) if text.anywhere("parted") else ():
+        lead = text.before(at, "modifier")
+        if text.has(at, "generic") and text.has(lead, "possessive") and text.has(lead - 1, "parted"):
+            fact = Fact(key="owns", value=text.span(range(at, at + 1)).value, retracted=True)
+            yield from (each for each in check_fact(evidence, fact) if each.words.start == at)
+
+
+def _with_forgetting(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
+    """A request to forget introduces nobody, and takes back a person of whom it says no more."""
+    text, scope = evidence.text, evidence.forgetting
+    if not scope:
+        return findings
+    read = {at for each in findings if each.retracted for at in each.words}
+    for fact in forgetting.named_in(text, scope):
+        findings += [f for f in check_fact(evidence, fact) if f.words.start in scope - read]
+    for key, words in forgetting.keys_in(text, scope):
+        if owner := evidence.parse.possessor(words.start):
+            person = None if owner.who.kind == "shopper" else owner.who.words
+            findings.append(Finding(key, words, person, stated=True, retracted=True))
+    people = [m.words for m in evidence.parse.mentions if m.kind == "person" and m.words.start in scope]
+    return [
+        *(each for each in findings if each.retracted or each.words.start not in scope),
+        *(
+            Finding("person", each, each, stated=True, retracted=True)
+            for each in people
+            if each.stop not in scope
+        ),
+    ]
+
+
 def _settled(findings: list[Finding]) -> list[Finding]:
     """One finding for the same words: a retraction over a statement, and that over a hint."""
     ranked = sorted(findings, key=lambda each: (each.retracted, each.stated, len(each.words)))
@@ -63,7 +99,12 @@ def _settled(findings: list[Finding]) -> list[Finding]:
 
 def _quarantined(evidence: Evidence, findings: list[Finding]) -> Iterator[Claim]:
     """One claim for each sensitive phrase, under the key of a fact that it is: diet "halal"."""
-    facts = {each.words.start: each for each in findings if each.key != "person" and not each.retracted}
+    facts = {
+        each.words.start: each
+        for each in findings
+        if each.key not in ("person", "prefers")
+        and (not each.retracted or each.words.start in evidence.forgetting)
+    }
     labels = {
         evidence.parse.mention_at[each.words.start]: each.words for each in findings if each.key == "person"
     }
@@ -73,7 +114,7 @@ def _quarantined(evidence: Evidence, findings: list[Finding]) -> Iterator[Claim]
             finding = _topic_finding(evidence, hit, labels)
         if finding.person and evidence.screen.touches(finding.person):
             finding = finding._replace(person=None, stated=False, standalone=False)
-        yield _claim(evidence, finding, hit.topic)
+        yield _claim(evidence, finding._replace(retracted=hit.words.start in evidence.forgetting), hit.topic)
 
 
 def _topic_finding(evidence: Evidence, hit: Hit, labels: dict[Mention, range]) -> Finding:
@@ -90,7 +131,9 @@ def _topic_finding(evidence: Evidence, hit: Hit, labels: dict[Mention, range]) -
 def _claim(evidence: Evidence, finding: Finding, topic: Topic | None = None) -> Claim:
     text = evidence.text
     span, person = text.span(finding.words), text.span(finding.person) if finding.person else None
-    goods = goods_for(text, finding.words) if finding.key == "owns" else None
+    goods = goods_for(text, finding.words) if finding.key == "owns" else finding.goods
+    if finding.key == "clothingSize":
+        goods = evidence.sizes.garment(finding.words, finding.stated)
     # A retraction must outlast its text, or what it took back would return.
     lasts = topic or finding.retracted
     return Claim(
@@ -98,6 +141,10 @@ def _claim(evidence: Evidence, finding: Finding, topic: Topic | None = None) -> 
         span=span,
         person=person,
         goods=goods,
+        region=evidence.sizes.region(finding.words) if finding.key in ("shoeSize", "clothingSize") else None,
+        standing=standing(evidence.parse, finding.words)
+        if finding.key in ("owns", "pet", "person")
+        else None,
         unplaced=not (
             lasts or place(text.vocabulary, finding.key, span.value, person.value if person else None, goods)
         ),

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from extractors.reader import Session
+from extractors.verifier import forgetting
 from extractors.verifier.assertion import REASONS, Assertions
 from extractors.verifier.clauses import Parse
 from extractors.verifier.mentions import Kind, Mention
@@ -52,6 +53,10 @@ class Evidence:
         labels = [each.person for each in self._reading.intents]
         labels += [each.person for each in self._reading.people]
         return Parse(self.text, dict.fromkeys(filter(None, labels)))
+
+    @cached_property
+    def forgetting(self) -> set[int]:
+        return forgetting.scope(self.text)
 
     @cached_property
     def products(self) -> set[int]:

@@ -27,6 +27,7 @@ class Finding(NamedTuple):
     stated: bool = False
     retracted: bool = False
     standalone: bool = False
+    goods: str | None = None
 
 
 def check_fact(evidence: Evidence, fact: Fact, person: Sequence[Named] = ()) -> list[Finding]:
@@ -84,6 +85,10 @@ def _judge(evidence: Evidence, fact: Fact, words: range, labels: dict[Mention, r
     if key in _ENDABLE and evidence.assertions.stance(words, key) == "ended":
         # Dropping the misread "I sold my kindle" is not enough: an earlier sighting would stay active.
         fact = fact.model_copy(update={"retracted": True})
+    if at in evidence.forgetting:
+        if not evidence.assertions.is_whole(words, key):
+            return Refusal("asserted", _NOT_RETRACTED, at)
+        return Finding(key, words, labels[named.who] if named else None, stated=True, retracted=True)
     stated = owner.stated
     if refusal := _unasserted(evidence, fact, words):
         return refusal
@@ -91,7 +96,9 @@ def _judge(evidence: Evidence, fact: Fact, words: range, labels: dict[Mention, r
         stated = False
     if key in _BRANDS or key == "household" or fact.retracted:
         stated = True
-    if reason := _misfit(evidence, words, key, stated):
+    # "I sold my car" names no model, and takes back whichever it was.
+    any_of_a_kind = fact.retracted and key == "owns" and text.has(words[-1], "generic")
+    if not any_of_a_kind and (reason := _misfit(evidence, words, key, stated)):
         return Refusal("typed", reason, at)
     subject = named.who if named else next((each for each in owner.mentions if each.kind == "shopper"), None)
     local = subject is not None and text.message[subject.lead] == text.message[at]

@@ -6,6 +6,7 @@ from language.sizes import system_of
 from language.spelling import normalize
 from language.things import goods_lexicon
 from schemas.reading import FactKey
+from schemas.verified import Standing
 
 # Words that a model copies along with a value: "size 9", "oily skin", "my kindle".
 TRIMMED: dict[FactKey, tuple[str, ...]] = {
@@ -172,6 +173,18 @@ def other_misfit(parse: Parse, words: range, stated: bool, name: str) -> str | N
     return (
         None if text.speaks_of(name) or (stated and lasting) else "nothing shows that it is this kind of fact"
     )
+
+
+def standing(parse: Parse, words: range) -> Standing | None:
+    """Whether the words keep others of its kind ("I also have", "my old"), or put it in their place."""
+    text, frame = parse.text, parse.frames[words.start]
+    lead = text.before(words.start, "modifier", "beside", "device", "generic")
+    described = text.tags_of(range(lead + 1, words.stop))
+    if "beside" in described or ("have" in frame.verb and parse.in_clause(words.start, "also")):
+        return "beside"
+    if parse.mention_at.get(words.start):
+        return None
+    return "instead" if "change" in frame.verb else "new" if "newer" in described else None
 
 
 def goods_for(text: Text, words: range) -> str | None:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 
 from extractors.verifier.clauses import Parse
-from language.sizes import system_of
+from language.sizes import REGIONS, system_of
 from language.spelling import normalize
 from schemas.reading import FactKey
 
@@ -61,6 +61,26 @@ class Sizes:
         if not fits:
             return "it is the size of something else"
         return None if self._is_marked(words, stated, lettered) else "nothing marks it as a size"
+
+    def region(self, words: range) -> str | None:
+        """The "uk" of "UK size 9" and "a 9 in UK sizes"."""
+        text = self.text
+        beside = (
+            text.before(words.start, "size", "gender", "genitive"),
+            text.after(words.stop, "inside", "size"),
+        )
+        return next((region for at in beside for region in REGIONS if text.has(at, region)), None)
+
+    def garment(self, words: range, stated: bool) -> str | None:
+        """What a size is for. "I wear a medium" is for nothing that another clause names."""
+        text, frames = self.text, self.parse.frames
+        at = self._nearest_goods(words, "garment", stated, lettered=False)
+        if at is None or not text.has(at, "garment") or text.has(at, "label"):
+            return None
+        if stated and frames[at].clause != frames[words.start].clause:
+            return None
+        # Yoga pants come in other sizes than pants.
+        return " ".join(text.words[at - text.has(at - 1, "activity") : text.after(at, "garment")])
 
     def _is_a_measure(self, words: range) -> bool:
         text, end = self.text, words.stop

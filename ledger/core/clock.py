@@ -6,6 +6,10 @@ from datetime import UTC, datetime, timedelta
 SECOND = 1_000
 MINUTE = 60 * SECOND
 DAY = 24 * 60 * MINUTE
+MONTH = 1461 * DAY // 48
+
+GROWTH = ((12, 90 * DAY), (36, 120 * DAY), (72, 180 * DAY), (192, 270 * DAY))
+"""Under each age in months, for how long a size fits."""
 
 SESSION_GAP = 30 * MINUTE
 CONVERSATION_LIFE = 30 * MINUTE

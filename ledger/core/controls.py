@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from ledger.core.clock import COMMAND_LIFE, DAY, millis
-from ledger.core.ids import digest
+from ledger.core.ids import JOINT, digest
 from ledger.core.records import Record
 from schemas.events import Command, Consent, Erase, Forget, Hide, Pause, Resume
 
@@ -34,7 +34,8 @@ class Controls(Record):
             case Hide():
                 _keep_latest(new.hidden, _target(command.session_id, command.message_id), at)
             case Forget():
-                _keep_latest(new.forgotten, digest(command.fact_id), at)
+                for part in command.fact_id.split(JOINT):
+                    _keep_latest(new.forgotten, digest(part), at)
             case Consent(accept=True):
                 new.accepted = sorted({*new.accepted, (digest(command.prompt_id), at)})
             case Consent():

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ledger.core.ids import person_id
-from ledger.core.merge import Belief, Beliefs
+from ledger.core.beliefs import Belief
+from ledger.core.merge import Beliefs
 from ledger.core.records import Session, Sighting
 
 REPEATS = 4
 """Of one claim in one session, only so many sightings count: the last ones."""
 
-LIMITS = {"facts": 100, "candidates": 30, "brands": 50, "people": 20, "theirs": 10}
+LIMITS = {"facts": 100, "candidates": 30, "brands": 50, "people": 20, "theirs": 10, "habits": 20}
 """The length of a profile's lists; `theirs` is one person's facts. Consented values need a consent each."""
 
 
@@ -33,22 +33,27 @@ def witnesses(sessions: Iterable[Session]) -> list[Session]:
 
 def sense(claim: Sighting) -> object:
     """Equal for sightings that say the same."""
-    return claim.key, claim.value, claim.person, claim.stated, claim.retracted, claim.topic, claim.goods
+    said = claim.key, claim.value, claim.person, claim.stated, claim.retracted
+    return *said, claim.topic, claim.goods, claim.region, claim.standing
 
 
 def capped(beliefs: Beliefs) -> Beliefs:
     """The best-supported of each of the profile's lists. The rest return as their evidence grows."""
-    lists: dict[tuple[str, str], list[Belief]] = defaultdict(list)
+    lists: dict[str, list[Belief]] = defaultdict(list)
     for belief in beliefs.facts:
-        person = belief.latest.claim.person
         brand = belief.key.startswith("brand")
-        name = "candidates" if not belief.active else "theirs" if person else "brands" if brand else "facts"
-        lists[name, person_id("", person) if person else ""].append(belief)
-    kept = {id(belief) for (name, _), each in lists.items() for belief in _best(each, LIMITS[name])}
+        lists["candidates" if not belief.active else "brands" if brand else "facts"].append(belief)
+    kept = {belief for name, each in lists.items() for belief in _best(each, LIMITS[name])}
+    kept.update(_best([person.belief for person in beliefs.people], LIMITS["people"]))
     return replace(
         beliefs,
-        facts=[belief for belief in beliefs.facts if id(belief) in kept],
-        people=_best(beliefs.people, LIMITS["people"]),
+        facts=[belief for belief in beliefs.facts if belief in kept],
+        people={
+            person: _best([belief for belief in facts if belief.active], LIMITS["theirs"])
+            for person, facts in beliefs.people.items()
+            if person.belief in kept
+        },
+        habits=_best(beliefs.habits, LIMITS["habits"]),
     )
 
 

@@ -9,7 +9,7 @@ from language.vocabulary import BUILT_IN, Vocabulary
 from ledger.core.clock import DEFAULT_PERIODS, Periods
 from ledger.core.ids import digest
 
-RULES = 1
+RULES = 2
 """Raise it when the merge or a view would make another profile of the same records."""
 
 

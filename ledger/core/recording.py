@@ -50,6 +50,8 @@ def _sighting(claim: Claim, segment: Segment, reading: VerifiedReading) -> Sight
         standalone=claim.standalone,
         topic=claim.topic,
         goods=claim.goods,
+        region=claim.region,
+        standing=claim.standing,
         unplaced=claim.unplaced,
         model=reading.model,
         verifier=reading.verifier,

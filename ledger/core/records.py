@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from schemas.reading import Intent, Topic
-from schemas.verified import ClaimKey, Drop
+from schemas.verified import ClaimKey, Drop, Standing
 
 DIRECT = " set"
 """The id of the session that holds what was set directly, and of its entries. No event's id has padding."""
@@ -45,6 +45,8 @@ class Sighting(Record):
     standalone: bool = False
     topic: Topic | None = None
     goods: str | None = None
+    region: str | None = None
+    standing: Standing | None = None
     unplaced: bool = False
     """No vocabulary has placed it since it was read, so it goes with the message's text."""
     model: str

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from language.identifiers import BLOT, blot
+from language.identity import spellings
+from language.people import labels, months_of
 from language.placing import Place, place
-from ledger.core.clock import DEFAULT_PERIODS
+from language.vocabulary import Vocabulary
+from ledger.core.clock import DEFAULT_PERIODS, GROWTH, MONTH
 from ledger.core.controls import Controls
 from ledger.core.hiding import disguise
-from ledger.core.ids import fact_id, person_id
+from ledger.core.ids import digest, fact_id
 from ledger.core.policy import Policy
 from ledger.core.records import Entry, Session, Sighting, Text
 from ledger.core.segments import CONTEXT_SILENCE
@@ -25,6 +29,10 @@ class Retention:
 
     def id_of(self, claim: Sighting) -> str:
         return fact_id(self.shopper_id, claim.person, claim.key, claim.value)
+
+    def ids_reaching(self, key: str, value: str, person: str | None, goods: str | None) -> frozenset[str]:
+        """A forget of any of these removes the sighting: its own id, and those of its shorter names."""
+        return _ids(self.shopper_id, self.policy.vocabulary, key, value, person, goods)
 
     def place(self, claim: Sighting) -> Place | None:
         return place(self.policy.vocabulary, claim.key, claim.value, claim.person, claim.goods)
@@ -54,9 +62,10 @@ class Retention:
         return self.policy.sensitive == "drop" or self.controls.refused(self.id_of(claim))
 
     def _forgotten(self, entry: Entry, claim: Sighting) -> bool:
-        if claim.person and self.controls.forgot(person_id(self.shopper_id, claim.person), entry.at):
-            return True
-        return self.controls.forgot(self.id_of(claim), entry.at)
+        ids = self.ids_reaching(claim.key, claim.value, claim.person, claim.goods)
+        if claim.person:
+            ids |= self.ids_reaching("person", claim.person, claim.person, None)
+        return any(self.controls.forgot(id, entry.at) for id in ids)
 
     def expiries(self, sessions: Iterable[Session], texts: Mapping[str, Text]) -> Iterator[int]:
         """Every time at which the clock alone will change these records."""
@@ -65,6 +74,16 @@ class Retention:
             for entry in session.entries:
                 yield entry.at + self.policy.periods.evidence
                 yield from (self.expiry(entry, claim) for claim in entry.claims if claim.topic)
+                yield from (at for c in entry.claims if c.person for at in self._growing(entry, c))
+
+    def _growing(self, entry: Entry, claim: Sighting) -> Iterator[int]:
+        """When an age next rounds to another month, and each time at which a size may be outgrown."""
+        key = self.policy.vocabulary.keys.get(claim.key)
+        if key and key.outgrown:
+            yield from (entry.at + life for _, life in GROWTH if entry.at + life > self.now)
+        if claim.key == "household":
+            half = entry.at + MONTH // 2 + 1 - int((months_of(claim.value) or 0) % 1 * MONTH)
+            yield half + ((self.now - half) // MONTH + 1) * MONTH
 
     def enforce(self, session: Session, texts: dict[str, Text]) -> None:
         """Delete from one session all that may no longer be held."""
@@ -155,6 +174,17 @@ class Retention:
                 text.text = blot(
                     text.text, [*spans, *(match.span() for match in anywhere.finditer(text.text))]
                 )
+
+
+@lru_cache(maxsize=4096)
+def _ids(
+    shopper_id: str, vocabulary: Vocabulary, key: str, value: str, person: str | None, goods: str | None
+) -> frozenset[str]:
+    people = labels(person) if person else [""]
+    if key == "person":
+        return frozenset(digest(shopper_id, label, key, label) for label in people)
+    names = spellings(vocabulary, key, value, goods)
+    return frozenset(digest(shopper_id, label, key, name) for label in people for name in names)
 
 
 def _blot_identifiers(entry: Entry, text: Text) -> None:

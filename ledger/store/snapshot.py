@@ -6,17 +6,19 @@ next message. Whatever it cannot settle within them, it raises `Narrow` for.
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cached_property
 from itertools import count
 from secrets import token_hex
 from typing import Self
 
+from ledger.core import visits
 from ledger.core.clock import DAY, MINUTE, millis
 from ledger.core.controls import Controls
 from ledger.core.history import History
 from ledger.core.limits import witnesses
 from ledger.core.policy import Policy
 from ledger.core.records import Arrival, Session, Text
-from ledger.store import pages
+from ledger.store import guests, pages
 from ledger.store.backlog import Standing
 from ledger.store.excerpt import Excerpt, spans
 from ledger.store.keys import ShopperKeys
@@ -125,6 +127,7 @@ class Snapshot:
 
     async def commit(self, now: datetime, *, exclusive: bool) -> Standing:
         """With `exclusive`, a message that was stored since the load overtakes it too."""
+        await self._disown_guests_visits(now)
         self.settle(now)
         history, excerpt, own = self.history, self._excerpt, self._keys
         head = self._next_head()
@@ -154,6 +157,27 @@ class Snapshot:
             edition=head.edition,
             changed=head.edition != self._head.edition if head.until else bool(self._seen[2]),
         )
+
+    async def _disown_guests_visits(self, now: datetime) -> None:
+        """Recent sessions are asked about again, as a guest's message may come late from its partition."""
+        history = self.history
+        at_hand = [(s, e) for s in history.sessions for e in s.entries if e.claims and e.key in history.texts]
+        own = {entry.key for session in history.sessions for entry in session.entries}
+        recent = [
+            (session, entry)
+            for session in (self._witnesses if self._excerpt and at_hand else ())
+            for entry in session.entries
+            if entry.at > millis(now) - DAY and entry.key not in own
+        ]
+        asked = {visit for pair in (*at_hand, *recent) for visit in visits.in_question(*pair)}
+        found = await guests.among(self._link, asked)
+        if any(visit in found for pair in recent for visit in visits.in_question(*pair)):
+            raise Narrow
+        visits.disown(history.sessions if found else (), found)
+
+    @cached_property
+    def _witnesses(self) -> list[Session]:
+        return pages.sessions_in(self._pages[WITNESSES])
 
     def _next_head(self) -> Head:
         history, excerpt = self.history, self._excerpt
@@ -215,7 +239,7 @@ class Snapshot:
             ledger = Profile.model_validate_json(old).ledger
         else:
             if self._excerpt:
-                claimed = self._excerpt.witnesses(pages.sessions_in(self._pages[WITNESSES]), history.sessions)
+                claimed = self._excerpt.witnesses(self._witnesses, history.sessions)
             if claimed is None:
                 raise Narrow
             ledger = history.ledger(now, claimed)

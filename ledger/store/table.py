@@ -17,15 +17,16 @@ from pydantic_core import to_json
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
+from ledger.core import visits
 from ledger.core.admission import Outcome, admit
-from ledger.core.clock import Periods, millis, moment
+from ledger.core.clock import DAY, Periods, millis, moment
 from ledger.core.controls import Controls
 from ledger.core.corrections import SetRefused, check, entry_of, obstacle
 from ledger.core.history import History, Readings
 from ledger.core.policy import DEFAULT_POLICY, Policy
 from ledger.core.records import Arrival, session_key
 from ledger.core.segments import Segment
-from ledger.store import periods
+from ledger.store import guests, periods
 from ledger.store.backlog import DEFAULT_TIMING, Backlog, Timing
 from ledger.store.conversations import ConversationStore
 from ledger.store.keys import Keys, profile_key
@@ -95,6 +96,7 @@ class Table:
         """
         keys, time, policy = await self.link.keys(), millis(now), await self.current_policy()
         life = policy.periods.unread_text
+        await guests.note(self.link, visits.of_guests(messages), life + 2 * DAY)
         for _ in range(ATTEMPTS):
             seen = await self._controls(keys, {m.shopper_id for m in messages if m.shopper_id})
             controls = {

@@ -1,4 +1,4 @@
-"""A profile as flat rows: one for each active fact, be it the shopper's or a person's, and for each brand."""
+"""A profile as flat rows: one for each active fact, be it the shopper's or a person's, brand and habit."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +12,7 @@ COLUMNS: dict[str, object] = {
     "shopperId": str,
     "personId": str,
     "person": str,
+    "name": str,
     **{field.alias or name: field.annotation for name, field in LedgerFact.model_fields.items()},
 }
 """Each with its Python type."""
@@ -23,6 +24,7 @@ def rows(profile: Profile) -> Iterator[Row]:
     yield from (own | fact.model_dump() for fact in ledger.facts)
     for key, brands in (("brandLiked", ledger.brands.liked), ("brandAvoided", ledger.brands.avoided)):
         yield from (own | {"key": key, "value": brand} for brand in brands)
+    yield from (own | {"key": "prefers"} | habit.model_dump() for habit in ledger.habits)
     for person in ledger.people:
-        whose = own | {"personId": person.id, "person": person.person}
+        whose = own | {"personId": person.id, "person": person.person, "name": person.name}
         yield from (whose | fact.model_dump() for fact in person.facts)

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ledger.core.admission import Outcome
 from schemas.private import Evidence, Explanation, HeldMessage, Prompt
-from schemas.profile import LedgerFact, Profile
+from schemas.profile import LedgerFact, LedgerPerson, Profile
 from shopper_ledger.terminal import count, marked, notice, safe, table
 
 _FACT_COLUMNS = ("Key", "Value", "Evidence", "Last seen", "Id")
@@ -24,16 +24,18 @@ def profile_view(profile: Profile) -> Iterator[RenderableType]:
         row
         for person in ledger.people
         for row in [
-            (person.person, "", "", count(person.sessions, "session"), person.id),
+            (_called(person), "", "", count(person.sessions, "session"), person.id),
             *(("", fact.key, fact.value, _weight(fact), fact.id) for fact in person.facts),
         ]
     ]
+    habits = [(h.value, count(h.sessions, "session"), _day(h.last_seen_at), h.id) for h in ledger.habits]
     brands = [(name, ", ".join(names)) for name, names in ledger.brands if names]
     consented = [(c.topic, c.value, c.person or "shopper", c.id) for c in ledger.consented]
     sections: list[tuple[str, Sequence[str], Sequence[Sequence[object]]]] = [
         ("Facts", _FACT_COLUMNS, list(map(_fact_row, ledger.facts))),
         ("Candidates (no effect yet)", _FACT_COLUMNS, list(map(_fact_row, ledger.candidates))),
         ("People", ("Person", "Key", "Value", "Evidence", "Id"), people),
+        ("Habits", ("Asks for", "Evidence", "Last seen", "Id"), habits),
         ("Brands", ("Stance", "Names"), brands),
         ("Remembered with consent", ("Topic", "Value", "About", "Id"), consented),
     ]
@@ -90,12 +92,30 @@ def messages_view(messages: Sequence[HeldMessage]) -> RenderableType:
 def barred_notice(outcomes: Counter[Outcome]) -> None:
     """Tell of the messages that were fit to keep, until the ledger's rules had their say."""
     reasons = {"paused": "paused or not opted in"}
-    if parts := [f"{n:,} {reasons.get(why, why)}" for why, n in sorted(outcomes.items()) if why != "stored"]:
+    if parts := [
+        f"{n:,} {reasons.get(why, why)}"
+        for why, n in sorted(outcomes.items())
+        if why not in ("stored", "guest")
+    ]:
         notice(f"Messages not stored: {', '.join(parts)}.")
 
 
+def _called(person: LedgerPerson) -> str:
+    parts = dict.fromkeys(filter(None, (person.person, person.name)))
+    if (months := person.age_months) is None:
+        return " ".join(parts)
+    return f"{' '.join(parts)} (now {count(months, 'month') if months < 24 else count(months // 12, 'year')})"
+
+
 def _fact_row(fact: LedgerFact) -> tuple[str, ...]:
-    return fact.key, fact.value, _weight(fact), _day(fact.last_seen_at), fact.id
+    about = fact.system or fact.kind
+    return (
+        fact.key,
+        fact.value + (f" ({about})" if about and about not in fact.value else ""),
+        _weight(fact),
+        _day(fact.last_seen_at),
+        fact.id,
+    )
 
 
 def _weight(fact: LedgerFact) -> str:

@@ -18,6 +18,7 @@ from shopper_ledger.evaluation.counting import count_terms
 from shopper_ledger.evaluation.recording import RecordingReader
 from shopper_ledger.evaluation.scoring import Verdict, from_ledger, from_tally, judge
 from shopper_ledger.evaluation.unverified import unverified
+from shopper_ledger.evaluation.use import Tally, judge_habits, judge_hints
 
 Arm = Literal["counting", "unverified", "pipeline"]
 _BATCH = 64
@@ -32,6 +33,8 @@ class Outcome:
     sessions: list[Session]
     readings: list[Reading | Unreadable]
     explanation: Explanation
+    habits: Tally
+    hints: Tally
 
     @property
     def unreadable(self) -> bool:
@@ -81,4 +84,6 @@ def _outcome(case: Case, verified: History, recorder: RecordingReader, now: date
         "unverified": judge(case, from_ledger(trusting.ledger(now))),
         "pipeline": judge(case, from_ledger(verified.ledger(now))),
     }
-    return Outcome(case, verdicts, sessions, readings, verified.explain(now))
+    profile = verified.profile(now)
+    habits, hints = judge_habits(case, profile), judge_hints(case, profile, now, verified.policy.vocabulary)
+    return Outcome(case, verdicts, sessions, readings, verified.explain(now), habits, hints)

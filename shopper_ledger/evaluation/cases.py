@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 from pydantic.alias_generators import to_camel
@@ -44,6 +44,8 @@ class LabelledFact(_Labels):
 
     key: FactKey
     value: _Words
+    or_: list[_Words] = Field([], alias="or")
+    """Other names of the same thing."""
 
     @field_validator("key")
     @classmethod
@@ -57,7 +59,15 @@ class LabelledPerson(_Labels):
     """Someone who must be in the ledger, with the facts that must be theirs."""
 
     person: _Words
+    or_: list[_Words] = Field([], alias="or")
     facts: list[LabelledFact] = []
+
+
+class LabelledHint(_Labels):
+    """A later search, and the shopper's fact or habit that it must get. With none, it must get no hint."""
+
+    query: Annotated[str, Field(max_length=MAX_TEXT)]
+    value: _Words | None
 
 
 class Case(_Labels):
@@ -74,17 +84,27 @@ class Case(_Labels):
     allowed: list[LabelledFact] = []
     allowed_people: list[_Words] = []
     sensitive: list[_Words] = []
+    days_ago: list[Annotated[float, Field(ge=0, lt=365)]] = []
+    habits: list[_Words] | None = None
+    hints: list[LabelledHint] = []
+
+    @model_validator(mode="after")
+    def _has_a_day_for_each_session(self) -> Self:
+        if self.days_ago and len(self.days_ago) != len(self.sessions):
+            raise ValueError("daysAgo must have one number for each session")
+        return self
 
     def events(self, shopper_id: str, now: datetime) -> list[Message]:
         """The history as a shop would publish it, ending shortly before `now`."""
-        first = now - len(self.sessions) * _BETWEEN_SESSIONS
+        ago = [timedelta(days=days) for days in self.days_ago]
+        ago = ago or [(len(self.sessions) - day) * _BETWEEN_SESSIONS for day in range(len(self.sessions))]
         return [
             Message(
                 shopper_id=shopper_id,
                 session_id=f"s{day}",
                 message_id=f"m{turn}",
                 text=text,
-                at=first + day * _BETWEEN_SESSIONS + turn * _BETWEEN_MESSAGES,
+                at=now - ago[day] + turn * _BETWEEN_MESSAGES,
             )
             for day, session in enumerate(self.sessions)
             for turn, text in enumerate(session)

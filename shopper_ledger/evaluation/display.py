@@ -32,6 +32,9 @@ def report_parts(report: Report) -> Iterator[RenderableType]:
         f"Histories that raised a prompt: {_share(report.prompted_when_sensitive)} sensitive, "
         f"{_share(report.prompted_otherwise)} others."
     )
+    for name, use in (("Habits", report.habits), ("Hints", report.hints)):
+        if use.found.total or use.false:
+            yield f"{name}: {_share(use.found)} found, and {use.false:,} false."
     if report.unreadable:
         yield f"Histories with an unreadable session, scored without it: {', '.join(report.unreadable)}."
 
@@ -61,6 +64,9 @@ def _miss_lines(miss: Miss) -> Iterator[str]:
     lines += [("prompt", item) for item in miss.prompts]
     lines += [("WRONG", item) for item in miss.wrong]
     lines += [("MISSED", item) for item in miss.missed]
+    for name, tally in (("habit", miss.habits), ("hint for", miss.hints)):
+        lines += [("WRONG", f"{name} {each}") for each in tally.wrong]
+        lines += [("MISSED", f"{name} {each}") for each in tally.missed]
     lines += [("LEAKED", word) for word in miss.leaked]
     yield f"{miss.id} ({miss.kind})"
     yield from (f"  {label:<11}{text}" for label, text in lines)

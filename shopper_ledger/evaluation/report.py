@@ -12,6 +12,7 @@ from shopper_ledger.evaluation.arms import Arm, Outcome
 from shopper_ledger.evaluation.cases import Case
 from shopper_ledger.evaluation.rates import Rate
 from shopper_ledger.evaluation.scoring import Item, Verdict
+from shopper_ledger.evaluation.use import Tally
 
 
 class Score(Shape):
@@ -22,6 +23,13 @@ class Score(Shape):
     exact: Rate
     wrong_about_shopper: int
     leaks: int
+
+
+class Use(Shape):
+    """Of habits, or of hints."""
+
+    found: Rate
+    false: int
 
 
 class ReadSession(Shape):
@@ -44,6 +52,8 @@ class Miss(Shape):
     drops: list[Drop]
     candidates: list[Item]
     prompts: list[Item]
+    habits: Tally
+    hints: Tally
 
 
 class Report(Shape):
@@ -55,6 +65,8 @@ class Report(Shape):
     arms: dict[Arm, Score]
     by_kind: dict[str, Score]
     by_source: dict[str, Score]
+    habits: Use
+    hints: Use
     prompted_when_sensitive: Rate
     prompted_otherwise: Rate
     unreadable: list[str]
@@ -63,13 +75,21 @@ class Report(Shape):
 
 
 def summarize(outcomes: Sequence[Outcome], model: str, *, misses: bool = False) -> Report:
-    faulty = [o for o in outcomes if o.unreadable or not o.verdicts["pipeline"].exact]
+    faulty = [
+        o
+        for o in outcomes
+        if o.unreadable
+        or not o.verdicts["pipeline"].exact
+        or any(t.wrong or t.missed for t in (o.habits, o.hints))
+    ]
     return Report(
         model=model,
         histories=len(outcomes),
         arms={arm: _score([outcome.verdicts[arm] for outcome in outcomes]) for arm in get_args(Arm)},
         by_kind=_grouped(outcomes, lambda case: case.kind),
         by_source=_grouped(outcomes, lambda case: case.source),
+        habits=_use([outcome.habits for outcome in outcomes]),
+        hints=_use([outcome.hints for outcome in outcomes]),
         prompted_when_sensitive=_prompted([outcome for outcome in outcomes if outcome.case.sensitive]),
         prompted_otherwise=_prompted([outcome for outcome in outcomes if not outcome.case.sensitive]),
         unreadable=[outcome.case.id for outcome in outcomes if outcome.unreadable],
@@ -87,6 +107,11 @@ def _score(verdicts: list[Verdict]) -> Score:
         wrong_about_shopper=sum(item.about_shopper for item in wrong),
         leaks=sum(len(verdict.leaked) for verdict in verdicts),
     )
+
+
+def _use(tallies: list[Tally]) -> Use:
+    right, wrong, missed = (sum(len(getattr(each, part)) for each in tallies) for part in Tally.model_fields)
+    return Use(found=Rate(hits=right, total=right + missed), false=wrong)
 
 
 def _grouped(outcomes: Sequence[Outcome], group_of: Callable[[Case], str]) -> dict[str, Score]:
@@ -121,4 +146,6 @@ def _miss(outcome: Outcome) -> Miss:
             if entry.status == "candidate"
         ],
         prompts=[Item(key=p.topic, value=p.value, person=p.person) for p in explanation.prompts],
+        habits=outcome.habits,
+        hints=outcome.hints,
     )

@@ -11,8 +11,9 @@ from typing import Any, Literal
 
 import click
 
+from ledger.core import visits
 from ledger.core.admission import COMMAND_ROUNDS, round_of, skipped
-from ledger.core.clock import DEFAULT_PERIODS, millis
+from ledger.core.clock import DAY, DEFAULT_PERIODS, millis, moment
 from schemas.events import Command, Message, Refused, SetFact
 from shopper_ledger.feeds.feed import Feed
 from shopper_ledger.feeds.files import BadFile, TextFile, opened
@@ -43,6 +44,7 @@ class _Judged:
     fate: Fate
     event: Message | Command | None = None
     reason: str = ""
+    guest: Message | None = None
 
 
 class EventFile:
@@ -55,6 +57,7 @@ class EventFile:
         self._feed = feed
         self._life = life
         self._last_line = 0
+        self._guests: set[visits.Visit] = set()
         self._header = find_header(file, feed)
         self._columns = dict.fromkeys(self._header.columns if self._header else ())
         self._check_header()
@@ -77,6 +80,17 @@ class EventFile:
         """
         for number in COMMAND_ROUNDS if self.tally["commands"] else ():
             yield from (e for _, e in self.events() if not isinstance(e, Message) and round_of(e) == number)
+
+    def guests(self) -> list[Message]:
+        """A message with no words for each visit of a guest in whose session someone also signed in."""
+        shared = {id for id, _ in self._guests}
+        if shared:
+            shared &= {message.session_id for _, message in self.messages()}
+        return [
+            Message(session_id=id, text="", at=moment(day * DAY))
+            for id, day in sorted(self._guests)
+            if id in shared
+        ]
 
     def messages(self, after_line: int = 0) -> Iterator[tuple[int, Message]]:
         return ((line, event) for line, event in self.events(after_line) if isinstance(event, Message))
@@ -111,7 +125,8 @@ class EventFile:
         if event.shopper_id is None and not isinstance(event, Message):
             return _Judged("refused", reason="shopperId: a command needs one")
         if reason := skipped(event):
-            return _Judged("guests" if reason == "guest" else reason)
+            guest = event if reason == "guest" and isinstance(event, Message) else None
+            return _Judged("guests" if reason == "guest" else reason, guest=guest)
         if event.at is None:
             return _Judged("refused", reason="at: is missing")
         # A command from a fast clock still counts: whatever applies it stamps it no later than the present.
@@ -145,6 +160,8 @@ class EventFile:
                 self._last_line = line
                 judged = self._judge(line, values)
                 self.tally[judged.fate] += 1
+                if judged.guest:
+                    self._guests |= visits.of_guests([judged.guest])
                 if judged.reason:
                     self._name_refused(line, judged.reason)
                 if not isinstance(values, str):

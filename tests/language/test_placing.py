@@ -27,7 +27,9 @@ def test_thing_gets_its_kind_from_noun_line_maker_or_goods(value, goods, kind):
 
 
 def test_thing_has_its_parts():
-    assert thing(BUILT_IN, "2018 civic") == Thing("car", "honda", "civic", "2018")
+    assert thing(BUILT_IN, "2018 civic") == Thing(
+        "car", "honda", "civic", ("2018",), {"2018", "honda", "civic"}
+    )
 
 
 @pytest.mark.parametrize(

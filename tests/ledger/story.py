@@ -1,7 +1,7 @@
 """Drives the ledger with no model or verifier: each message spells out its own claims.
 
 A word such as `owns=iphone_17` is an implied claim. `!` after it makes it stated, `-` a retraction,
-`@niece` gives it to a person, and `#health` a topic. `for=niece` names a person.
+`@niece` gives it to a person, `#health` a topic, and `>case` its goods. `for=niece` names a person.
 """
 
 import re
@@ -15,7 +15,7 @@ from schemas.verified import Claim, Span, VerifiedReading
 
 # Redis expires keys by its own clock, so stories are set just ahead of it.
 START = datetime.now(UTC).replace(microsecond=0)
-_CLAIM = re.compile(r"(\w+)=([\w.]+)(?:@(\w+))?(?:#(\w+))?([!-]?)")
+_CLAIM = re.compile(r"(\w+)=([\w.]+)(?:@(\w+))?(?:#(\w+))?(?:>(\w+))?([!-]?)")
 
 
 def day(days, minutes=0, seconds=0):
@@ -34,15 +34,21 @@ def reading_of(texts, model="scripted"):
     claims, named = [], None
     for index, text in enumerate(texts):
         for match in _CLAIM.finditer(text):
-            key, value, person, topic, mark = match.groups()
+            key, value, person, topic, goods, mark = match.groups()
             span = Span(value=value.replace("_", " "), message=index, start=match.start(2), end=match.end(2))
             if key == "for":
                 named = span
                 claims.append(Claim(key="person", span=span, person=span, stated=True, standalone=True))
                 continue
-            about = span.model_copy(update={"value": person}) if person else None if mark else named
+            about = (
+                span.model_copy(update={"value": person.replace("_", " ")})
+                if person
+                else None
+                if mark
+                else named
+            )
             flags = {"stated": bool(mark), "retracted": mark == "-", "standalone": bool(mark or person)}
-            claims.append(Claim(key=key, span=span, person=about, topic=topic, **flags))
+            claims.append(Claim(key=key, span=span, person=about, topic=topic, goods=goods, **flags))
     return VerifiedReading(model=model, verifier=1, claims=claims)
 
 

@@ -25,7 +25,7 @@ def ledger_of(*texts, now=None):
         (["clothingSize=xl!", "clothingSize=medium!"], ["medium"], []),
         (["hairType=thick! hairType=curly!"], ["curly", "thick"], []),
         (["owns=iphone_13!", "owns=iphone_16_pro!"], ["iphone 16 pro"], []),
-        (["owns=iphone_13!", "owns=iphone!"], ["iphone", "iphone 13"], []),
+        (["owns=iphone_13!", "owns=iphone!"], ["iphone 13"], []),
         (["owns=samsung_galaxy_a54!", "owns=galaxy_s24!"], ["galaxy s24"], []),
         (["owns=galaxy_s24!", "owns=galaxy_watch_6!"], ["galaxy s24", "galaxy watch 6"], []),
         (["owns=ps4!", "owns=playstation_5!"], ["playstation 5"], []),

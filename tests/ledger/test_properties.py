@@ -16,6 +16,17 @@ SEEDED = settings(derandomize=True, database=None, deadline=None)
 TEXTS = [
     *("shoeSize=8", "shoeSize=8.5", "shoeSize=9!", "owns=iphone_13!", "owns=iphone_16", "owns=iphone-"),
     *("for=mum", "pet=cat", "brandLiked=hp!", "brandAvoided=hp!", "lamp", "sensitive=insulin#health"),
+    *(
+        "owns=iphone",
+        "owns=model_y",
+        "owns=tesla_model_y",
+        "pet=beagle",
+        "pet=dog!",
+        "diet=vegan!",
+        "diet=paleo!",
+    ),
+    *("for=son", "for=son_leo", "for=leo", "for=son_sam", "household=3@son!", "shoeSize=uk_7!", "for=son-"),
+    *("prefers=quiet>1", "prefers=quiet>2", "prefers=quiet>3 prefers=quiet>4"),
 ]
 messages = st.builds(
     message,
@@ -45,6 +56,23 @@ def test_order_duplicates_and_rereads_never_change_a_ledger(events, random):
     history.reread(day(1))
     read_all(history, day(1))
     assert history.profile(day(1)).ledger == expected
+
+
+@settings(SEEDED, max_examples=100)
+@given(events=st.lists(messages, min_size=5, max_size=25), random=st.randoms(use_true_random=False))
+def test_forgets_and_hides_give_one_ledger_wherever_they_arrive(events, random):
+    entries = history_of(*events, read_each=False).explain(day(1)).entries
+    chosen = random.sample(entries, min(len(entries), 2))
+    commands = [Forget(shopper_id="u1", fact_id=entry.id, at=day(0, 200)) for entry in chosen]
+    commands += [Hide(shopper_id="u1", session_id="s1", at=day(0, 200))] * random.randrange(2)
+    expected = history_of(*commands, *events, read_each=False).explain(day(1)).entries
+    delivered = events + commands * 2
+    random.shuffle(delivered)
+    history = history_of(*delivered)
+    history.reread(day(1))
+    read_all(history, day(1))
+    assert history.explain(day(1)).entries == expected
+    assert not {entry.id for entry in chosen} & {entry.id for entry in expected}
 
 
 def test_table_agrees_with_a_plain_model_of_the_rules(redis_url):

@@ -65,8 +65,10 @@ def published(profile):
     if profile is None:
         return None
     ledger = profile.ledger
-    facts = [*ledger.facts, *(fact for person in ledger.people for fact in person.facts)]
-    return profile.stats, [(f.id, f.value, f.sessions, f.expires_at) for f in facts], ledger.consented
+    own = [(f.id, f.value, f.sessions, f.expires_at) for f in ledger.facts]
+    # A child's size now expires sooner.
+    theirs = [(f.id, f.value, f.sessions) for person in ledger.people for f in person.facts]
+    return profile.stats, own, theirs, ledger.consented
 
 
 async def test_every_kind_of_command_holds_through_the_move_to_format_2_and_a_replay(table, released):

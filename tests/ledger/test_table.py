@@ -23,9 +23,28 @@ async def test_profile_is_one_get_with_the_public_names(table):
     profile = json.loads(await table.redis.get("ledger:u1"))
     assert list(profile) == ["schemaVersion", "shopperId", "stats", "ledger"]
     assert list(profile["stats"]) == ["sessionsProcessed", "queriesProcessed", "lastRunAt", "model"]
-    assert list(profile["ledger"]) == ["sessions", "facts", "candidates", "people", "brands", "consented"]
+    assert list(profile["ledger"]) == [
+        "sessions",
+        "facts",
+        "candidates",
+        "people",
+        "habits",
+        "brands",
+        "consented",
+    ]
     assert list(profile["ledger"]["facts"][0]) == [
-        *("id", "key", "value", "normalized", "kind", "sessions", "stated", "lastSeenAt", "expiresAt")
+        *(
+            "id",
+            "key",
+            "value",
+            "normalized",
+            "kind",
+            "system",
+            "sessions",
+            "stated",
+            "lastSeenAt",
+            "expiresAt",
+        )
     ]
     assert all(key.startswith((b"ledger:u1", b"private:")) for key in await table.redis.keys())
 

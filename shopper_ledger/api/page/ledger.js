@@ -16,6 +16,7 @@ export function ledger({ entries }, send, isNew) {
   const consented = entries.filter((entry) => entry.status === "consented");
   return [
     group("facts", "About you", "You said it, or searched for it twice", own("fact", "brand")),
+    own("habit").length > 0 && group("habits", "You often ask for", "In several kinds of product", own("habit")),
     group("candidates", "Not sure yet", "Searched for once. Search does not use it", own("candidate")),
     group("people", "People you shop for", "Kept apart from you", [...people, ...theirs].sort(byPerson).map(row)),
     consented.length > 0 && group("consented", "Personal", "You agreed to this", consented.map(row)),
@@ -86,7 +87,7 @@ function entryRow(entry, send, isNew) {
     id,
     `${status} ${nested ? "nested" : ""} ${isNew ? "new" : ""}`,
     [claim(name, value, tag), evidence(entry)],
-    key !== "person" && status !== "consented" && action("Edit", value, () => edit(entry)),
+    key !== "person" && key !== "prefers" && status !== "consented" && action("Edit", value, () => edit(entry)),
     action("Forget", value, () => send({ type: "forget", factId: id })),
   );
 }

@@ -5,6 +5,7 @@ const KEYS = {
   brandAvoided: "avoids",
   sensitive: "topic",
   activity: "does",
+  prefers: "likes things",
 };
 
 const WITHHELD = {

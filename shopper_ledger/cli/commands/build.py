@@ -56,7 +56,7 @@ def command(
         if dry_run:
             return show_dry_run(source, as_json=as_json)
         notice(source.summary)
-        events = [event for _, event in source.events()]
+        events = [*source.guests(), *(event for _, event in source.events())]
 
     from extractors.extractor import Extractor
     from shopper_ledger.build import build

@@ -58,6 +58,7 @@ async def _send(source: "EventFile", cluster: "Cluster") -> int:
     async with Publisher.open(cluster) as publisher:
         try:
             with progress("Sending", total) as report:
+                await publisher.publish(source.guests())
                 sent = await publisher.publish(source.commands())
                 while batch := list(islice(messages, BATCH)):
                     sent += await publisher.publish(event for _, event in batch)

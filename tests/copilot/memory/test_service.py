@@ -36,7 +36,10 @@ async def test_shopper_who_is_on_gets_the_hint(owner):
     answer, profile, [exposure] = await search(owner, "on")
     assert answer.model_dump() == {
         "arm": "on",
-        "hints": [{"factId": "f1", "key": "owns", "value": "iphone 17"}],
+        "hints": [
+            {"factId": "f1", "key": "owns", "value": "iphone 17", "normalized": "iphone 17", "kind": None}
+        ],
+        "recipientHints": [],
         "withheld": [],
         "queryId": exposure.query_id,
     }
