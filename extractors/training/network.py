@@ -14,8 +14,9 @@ from extractors.training.export import EPSILON, Encoder
 
 _HEAD_RATE = 6
 """The heads start from nothing, so they learn this many times as fast as the body."""
+_DROPOUT = 0.1
 # Facts and people reach the ledger. Intents do not, and their labels disagree more.
-_WEIGHTS = {"intent": 0.5, "intent_begins": 0.5, "recipient": 0.3, "corrected": 0.5, "fact": 1.5}
+_WEIGHTS = {"intent": 0.7, "intent_begins": 0.7, "recipient": 0.3, "corrected": 0.5, "fact": 1.5}
 _CLAIM_HEADS = [at for at, head in enumerate(tags.HEADS) if head not in _WEIGHTS or head == "fact"]
 
 
@@ -61,6 +62,8 @@ class Network(nn.Module):  # type: ignore[misc]
             for array in (batch.tokens, batch.places, batch.turns, batch.windows)
         )
         states = self.norm(self.tokens(tokens) + self.places(places) + self.turns(turns))
+        # Only here, as drawing random numbers for every layer would add much to a step on a CPU.
+        states = functional.dropout(states, _DROPOUT, self.training)
         hidden = torch.where(windows[:, None, :, None] == windows[:, None, None, :], 0, -torch.inf)
         for layer in self.layers:
             states = layer(states, hidden)
@@ -71,6 +74,7 @@ class Learner:
     """A network and its optimiser, on a CUDA device if there is one."""
 
     def __init__(self, encoder: Encoder, *, frozen_layers: int, bfloat16: bool) -> None:
+        torch.manual_seed(0)
         self._start, self._bfloat16 = encoder, bfloat16
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._network = network = Network(encoder).to(self._device)

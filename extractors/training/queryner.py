@@ -50,6 +50,16 @@ class Query(BaseModel):
                 spans.append((label[2:], token))
         return list(dict.fromkeys(plain(words) for kind, words in spans if kind in kinds))
 
+    def with_span(self, kind: str, words: str) -> "Query":
+        """These words in place of each span of that kind."""
+        pairs: list[tuple[str, str]] = []
+        for token, label in zip(self.tokens, self.labels, strict=False):
+            if label == f"B-{kind}":
+                pairs += [(word, f"{'I' if at else 'B'}-{kind}") for at, word in enumerate(words.split())]
+            elif label != f"I-{kind}":
+                pairs.append((token, label))
+        return Query(split=self.split, tokens=[word for word, _ in pairs], labels=[tag for _, tag in pairs])
+
 
 def is_plain(query: Query) -> bool:
     """Whether its labels give its whole reading: it can hold no other fact, person or sensitive topic."""

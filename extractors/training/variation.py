@@ -12,6 +12,7 @@ from extractors.training.templates import Slots, expand
 
 _TYPO_SHARE = 0.15
 _SWAP_SHARE = 0.6
+_CLAIM_SHARE = 0.35
 _SLOT_OF_KEY = {"owns": "thing", "pet": "pet", "height": "height", "braSize": "brasize", "diet": "diet"}
 
 
@@ -45,6 +46,31 @@ def with_other_values(example: Example, slots: Slots, random: Random) -> Example
             text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", expand(f"{{{slot}}}", slots, random), text)
     *messages, reply = text.split("\n")
     return Example(tuple(messages), reply)
+
+
+def claimed(example: Example, random: Random) -> Example:
+    """Sometimes "does it fit a d3100" as "does it fit my d3100": few real messages say whose a thing is."""
+    text, reply = example.messages[-1], example.reply
+    if random.random() < _CLAIM_SHARE:
+        for fact in parse(reply).shopper_facts:
+            pattern = rf"\b(fit|with|for|on|in|to) (?:an? |the )?(?={re.escape(fact.value)}(?!\w))"
+            if (fact.key, fact.confidence) == ("owns", "implied") and re.search(pattern, text):
+                text = re.sub(pattern, r"\1 my ", text)
+                reply = reply.replace(f" Maybe Own {fact.value}", f" Said Own {fact.value}", 1)
+    return Example((*example.messages[:-1], text), reply)
+
+
+def last_turn(lesson: Lesson) -> Lesson:
+    """A follow-up such as "in green?" keeps its spans when it is read alone. Its facts may not hold then."""
+    turn = lesson[max((at for at, mark in enumerate(lesson) if mark.opens_message), default=0) :]
+    if len(turn) == len(lesson) or any(
+        mark.classes.get("who") or mark.classes.get("intent") == "product" for mark in turn
+    ):
+        return lesson
+    for mark in turn:
+        if mark.classes.get("fact"):
+            mark.classes = {head: name for head, name in mark.classes.items() if head.startswith("intent")}
+    return turn
 
 
 def mistyped(lesson: Lesson, random: Random) -> Lesson:

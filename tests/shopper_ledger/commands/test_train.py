@@ -74,7 +74,7 @@ def test_packed_row_in_torch_gives_what_the_reader_gives_for_a_window_alone(torc
         start = int((batch.windows > 0).sum())
         batch.add(unmarked(split(session)), window)
     with torch.no_grad():
-        packed = Network(encoder)(batch)[[start + first for first in window.firsts]].numpy()
+        packed = Network(encoder).eval()(batch)[[start + first for first in window.firsts]].numpy()
     [alone] = compact.encode([window])
     assert np.abs(packed - alone).mean() < 0.05 * packed.std()
 
