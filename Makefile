@@ -20,7 +20,7 @@ test: check
 test-training: .venv/dev .venv/torch/installed
 	export PYTHONPATH=$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])') && \
 	.venv/torch/bin/python -c 'import torch' && \
-	.venv/torch/bin/python -m pytest tests/shopper_ledger/commands/test_train.py tests/copilot/test_tagger.py
+	.venv/torch/bin/python -m pytest tests/shopper_ledger/commands/test_train.py
 
 check: .venv/dev
 	$(BIN)/ruff check .

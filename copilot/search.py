@@ -1,5 +1,6 @@
 """The copilot: holds conversations, and answers each message with results and at most one question."""
 
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable
@@ -14,12 +15,13 @@ from copilot.ranking.order import Ranking, rank
 from copilot.ranking.retrieval import retrieve
 from copilot.reply import Remembered, Reply, Result, Understood
 from copilot.tuning import Tuning
-from copilot.understanding import utterance
+from copilot.understanding import allergens, utterance
 from copilot.understanding.naming import label
 from language.vocabulary import BUILT_IN, Vocabulary
 from schemas.profile import Profile
 
 MAX_MESSAGE = 4_000
+_THANKS = re.compile(r"\b(?:thank|thx|ty\b|cheers|bye|goodbye|take (?:it|th)|perfect)", re.IGNORECASE)
 _TRANSCRIPT = 8_000
 """The characters of a conversation that are kept. A longer one goes on without memory."""
 
@@ -82,10 +84,12 @@ class Copilot:
         )
         closing, asks_place = "Glad to help.", False
         if "details" in heard.acts:
-            row = _pointed_at(heard.place, state.shown)
+            row = _pointed_at(heard.place or 0, state.shown)
             asks_place = row is None and bool(state.shown)
             closing = _which(len(state.shown)) if row is None else _details(row, catalog)
-        state.hear(heard, catalog)
+        elif not _THANKS.search(message):
+            closing = ""
+        state.hear(heard, catalog, shrugs_turn_the_page=self._tuning.for_simulator)
         ranking = self._ranking(state)
         if not len(ranking.rows) and state.turned_down and "reject" not in heard.acts:
             # A shrug moves on to other products while there are any, but it refuses none.
@@ -98,7 +102,8 @@ class Copilot:
         results = [self._result(ranking, state, place, now, used) for now, place in enumerate(places)]
 
         question = None
-        if results and not heard.is_content:
+        closed = heard.is_content and bool(closing)
+        if results and not closed:
             remembered = ["size" for fact in facts if fact.key.endswith("Size")]
             question = questions.choose(ranking, state, catalog, self._tuning, remembered)
         about = "place" if asks_place else None
@@ -118,7 +123,7 @@ class Copilot:
             question.text if question else "",
         ]
         return Reply(
-            message=closing if heard.is_content else " ".join(filter(None, sentences)),
+            message=closing if closed else " ".join(filter(None, sentences)),
             mode=state.mode,
             question=question,
             results=results,
@@ -166,7 +171,8 @@ def _hints(
 
 
 def _summary(understood: Understood, state: Conversation, *, found: bool) -> str:
-    parts = [understood.product, *understood.wishes, *(f"not {text}" for text in understood.exclusions)]
+    refused = (f"no mention of {c}" if c.role == allergens.ROLE else f"not {c}" for c in state.exclusions)
+    parts = [understood.product, *understood.wishes, *refused, state.order and f"{state.order} first"]
     wanted = ", ".join(filter(None, [*parts, understood.budget]))
     if found:
         return f"Best matches for: {wanted}." if wanted else "Here is what is popular."
@@ -175,9 +181,8 @@ def _summary(understood: Understood, state: Conversation, *, found: bool) -> str
     return f"Nothing matches: {wanted}."
 
 
-def _pointed_at(place: int | None, shown: list[int]) -> int | None:
-    place = 0 if len(shown) == 1 else place
-    return shown[place] if shown and place is not None and place < len(shown) else None
+def _pointed_at(place: int, shown: list[int]) -> int | None:
+    return shown[place] if shown and place < len(shown) else None
 
 
 def _which(shown: int) -> str:

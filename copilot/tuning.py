@@ -9,8 +9,8 @@ from copilot.index.thesaurus import Kind
 class Tuning:
     """Ranking weights are log odds, set near those of `python -m benchmarks.copilot.fit`."""
 
-    routes: tuple[float, ...] = (1.0, 0.3, 4.0)
-    """The product's weight against the wishes: balanced, preference-heavy and category-heavy."""
+    routes: tuple[float, ...] = (1.0, 4.0)
+    """The product's weight against the wishes. The second keeps its kind among the candidates."""
     synonym: float = 0.85
     kindred: float = 0.5
 
@@ -31,7 +31,9 @@ class Tuning:
     """For an early feature that says little else: "cotton" is not "cotton lining"."""
     lack: float = 2.4
     """For saying that it lacks what was ruled out. Against having that in other words, or denying a wish."""
-    agreement: float = 0.8
+    bm25: float = 3.0
+    """As a share of the best candidate's."""
+    meaning: float = 8.0
     price: float = 4.0
     seen: float = 3.4
     """Against a product that was passed over. Less than the fit, so that it never outweighs a wish."""
@@ -52,6 +54,12 @@ class Tuning:
     """The same for "any feature?", whose answer splits only as far as the listings differ."""
     narrow_question: float = 0.8
     """How often a question about colour does. Other attributes are scaled from it."""
+
+    for_simulator: bool = False
+    """The benchmark's shopper stops on seeing their product, and tells more at each open question.
+
+    So any reply turns a list down, and an open question is worth asking again. With people, neither holds.
+    """
 
     def credit(self, kind: Kind) -> float:
         """What a sense of a word is worth, beside the word itself."""

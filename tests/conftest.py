@@ -10,6 +10,11 @@ from shopper_ledger.embedded import kafka_cluster, redis_server
 from tests.kafka_servers import NO_JARS, jars_are_there, kafka_node, secured_node
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_indexes(tmp_path_factory):
+    os.environ["SHOPPER_LEDGER_INDEXES"] = str(tmp_path_factory.mktemp("indexes"))
+
+
 @pytest.fixture(scope="session")
 def session_redis_url():
     with redis_server() as url:

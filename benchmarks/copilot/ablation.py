@@ -5,6 +5,7 @@ python -m benchmarks.copilot.ablation CATALOG SESSIONS --draw 1000
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -27,8 +28,9 @@ PARTS: dict[str, Tuning | AbstractContextManager[object]] = {
     "taking wishes back": patch.object(Conversation, "_take_back", lambda *_: None),
     "mending typos": patch.object(Speller, "mend", lambda _, word: [word]),
     "the thesaurus": patch("copilot.index.thesaurus.senses", lambda _: ()),
-    "two of the three routes": Tuning(routes=(1.0,)),
-    "agreement of routes": Tuning(agreement=0),
+    "the second route": Tuning(routes=(1.0,)),
+    "BM25 in the score": Tuning(bm25=0),
+    "meaning": Tuning(meaning=0),
     "category and audience": Tuning(category=0, audience=0),
     "coverage": Tuning(words=0, complete=0),
     "phrases": Tuning(phrase=0, whole=0),
@@ -55,7 +57,12 @@ def main(
     def worth(change: Tuning | AbstractContextManager[object]) -> np.ndarray:
         tuning, patched = (change, nullcontext()) if isinstance(change, Tuning) else (Tuning(), change)
         with patched:
-            outcomes = play(Agent(Copilot(index, tuning=tuning)), sessions, products, SHOPPERS[shoppers])
+            outcomes = play(
+                Agent(Copilot(index, tuning=replace(tuning, for_simulator=True))),
+                sessions,
+                products,
+                SHOPPERS[shoppers],
+            )
         return np.array([outcome.worth for outcome in outcomes])
 
     def rows() -> Iterator[list[object]]:

@@ -15,6 +15,7 @@ from benchmarks.copilot.inputs import FILE, print_table
 from benchmarks.copilot.people import SHOPPERS
 from benchmarks.copilot.protocol import Row, draw, play, rows
 from copilot import Agent, Catalog, Copilot
+from copilot.agent import SIMULATED
 from copilot.dialogue.conversation import Conversation
 from copilot.ranking.order import Ranking
 from copilot.tuning import Tuning
@@ -30,7 +31,7 @@ class _Recording(Copilot):
     target = -1
 
     def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog)
+        super().__init__(catalog, tuning=SIMULATED)
         self.turns: list[dict[str, np.ndarray]] = []
 
     def _ranking(self, state: Conversation) -> Ranking:
@@ -75,7 +76,7 @@ def main(files: tuple[Path, ...], count: int) -> None:
     pairs = zip(files[::2], files[1::2], strict=True)
     turns = [turn for catalog, sessions in pairs for turn in _turns(catalog, rows(sessions), count)]
     names = sorted({name for turn in turns for name in turn} - _UNFITTED)
-    leads = [np.column_stack([turn.get(name, 0 * turn["agreement"]) for name in names]) for turn in turns]
+    leads = [np.column_stack([turn.get(name, 0 * turn["bm25"]) for name in names]) for turn in turns]
     fitted = zip(names, _fitted(leads), strict=True)
     print_table(["Signal", "Fitted", "In use"], ([n, f"{w:.1f}", getattr(Tuning(), n)] for n, w in fitted))
 

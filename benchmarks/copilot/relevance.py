@@ -45,7 +45,9 @@ class Bm25:
 
     def search(self, query: str) -> list[str]:
         words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)) or '""'
-        found = self._index.execute("SELECT id FROM titles WHERE titles MATCH ? ORDER BY rank LIMIT 10", [words])
+        found = self._index.execute(
+            "SELECT id FROM titles WHERE titles MATCH ? ORDER BY rank LIMIT 10", [words]
+        )
         return [id for (id,) in found]
 
 

@@ -10,13 +10,24 @@ from copilot.dialogue.wishes import Wish, Wishes, wishes_in
 from copilot.index.catalog import Catalog
 from copilot.index.stems import ATTRIBUTE_OF, LINKS, term
 from copilot.index.thesaurus import AUDIENCES
+from copilot.understanding import allergens
 from copilot.understanding.budget import Budget
 from copilot.understanding.clause import Clause
-from copilot.understanding.naming import head_of, moves_on, names_product, products_named, split_name
+from copilot.understanding.naming import (
+    device_in,
+    head_of,
+    is_sold_for,
+    moves_on,
+    names_product,
+    products_named,
+    split_name,
+)
 from copilot.understanding.utterance import Utterance
+from language.lexicon import load
 
 Mode = Literal["buying", "browsing", "override"]
 
+ORDERS = ("cheapest", "dearest", "best rated")
 _MOST_WISHES = 40
 
 
@@ -26,6 +37,10 @@ class Conversation:
     wishes: Wishes = field(default_factory=Wishes)
     exclusions: list[Clause] = field(default_factory=list)
     budget: Budget | None = None
+    refusing: bool = False
+    """Whether the latest message ruled something out."""
+    order: str | None = None
+    """One of `ORDERS`."""
     unknown: list[str] = field(default_factory=list)
     """What the latest message wants and no listing has. Kept for as long as nothing else is wanted."""
     mode: Mode = "browsing"
@@ -58,8 +73,11 @@ class Conversation:
     def overridden(self) -> list[str]:
         return self.wishes.overridden
 
-    def hear(self, heard: Utterance, catalog: Catalog) -> None:
+    def hear(self, heard: Utterance, catalog: Catalog, *, shrugs_turn_the_page: bool = False) -> None:
         self.turn += 1
+        if self.refusing and heard.is_an_addition and "product" not in heard.acts:
+            _refuse_allergens_too(heard)
+        self.refusing = bool(heard.excluded)
         before = self._wants()
         overridden = len(self.overridden)
         if "restart" in heard.acts:
@@ -68,20 +86,22 @@ class Conversation:
         self._take_back(heard, wishes, catalog)
         self._add(heard, wishes)
         self._take_budget(heard, catalog, new_product=self.product.terms != before[0])
+        self.order = next((order for order in ORDERS if order in heard.acts), self.order)
         if heard.unknown or not self.is_blank or "restart" in heard.acts:
             self.unknown = heard.unknown
 
         changed_mind = len(self.overridden) > overridden or heard.changes_mind
         same = before == self._wants()
         # Saying a wish again insists on it; it does not turn the list down.
-        insists = bool(wishes or heard.budget) and "reject" not in heard.acts
+        insists = bool(wishes or heard.budget or heard.acts & {*ORDERS}) and "reject" not in heard.acts
+        passes = "reject" in heard.acts or (shrugs_turn_the_page and not heard.is_content)
         if changed_mind or (same and insists):
             self.seen.clear()
-        elif not heard.is_content:
+        elif passes:
             self.seen.update(self.shown)
         if changed_mind or insists or not same:
             self.turned_down.clear()
-        elif not heard.is_content:
+        elif passes:
             self.turned_down.update(self.shown)
         if self.question and same and not changed_mind:
             self.unanswered[self.question] += 1
@@ -104,7 +124,8 @@ class Conversation:
             self.overridden.append(str(self.product))
         self.wishes.drop(lambda wish: True)
         self.product, self.opened, self.budget, self.question = product, self.turn, None, None
-        self.exclusions, self.asked, self.unanswered = [], [], Counter()
+        self.exclusions = [clause for clause in self.exclusions if clause.role == allergens.ROLE]
+        self.asked, self.unanswered, self.order = [], Counter(), None
 
     def _take_product(self, heard: Utterance, catalog: Catalog) -> list[Wish]:
         """Set the product if the message names one, and return the rest of what it wants."""
@@ -136,9 +157,22 @@ class Conversation:
             self.opened = self.opened if self.wishes else self.turn
             return True
         if self.head and moves_on(self.product, name, clause, heard, catalog):
+            # "also a charger" is for the same phone, unless another is named.
+            devices = [] if any(map(device_in, heard.wanted)) else self._devices(heard.is_an_addition)
+            fitting = [each for each in devices if is_sold_for(name, each, catalog)]
             self._start(name)
+            self.wishes.held += [Wish(each, self.turn) for each in fitting]
             return True
         return False
+
+    def _devices(self, or_a_kind: bool) -> list[Clause]:
+        """What the products so far had to fit: "iphone 13", or else just the "phone" of "phone case"."""
+        said = [self.product, *(wish.clause for wish in self.wishes)]
+        if named := [found for found in map(device_in, said) if found]:
+            years = [each for each in said if len(each.terms) == 1 and each.terms[0].isdigit()]
+            return [*named, *years]
+        kinds = (word for clause in said for word in clause.content if word in load("things")["generic"])
+        return [Clause((word,)) for word in kinds if or_a_kind and term(word) != self.head]
 
     def _take_back(self, heard: Utterance, new: list[Wish], catalog: Catalog) -> None:
         """Remove what the message names or contradicts. Failing that, work out what "forget that" means."""
@@ -146,7 +180,8 @@ class Conversation:
         for clause in heard.withdrawn:
             self._withdraw(clause, catalog, share=0 if heard.changes_mind else 0.6)
         for clause in heard.excluded:
-            self._withdraw(clause, catalog, share=0.6)
+            if not any("free" in wish.clause.words for wish in self.wishes) or clause.role != allergens.ROLE:
+                self._withdraw(clause, catalog, share=0.6)
         # "No other colour in mind" answers our question; it takes nothing back.
         waived = heard.waived if heard.changes_mind else heard.waived - {self.question}
         self.wishes.strip(lambda found: ATTRIBUTE_OF.get(found) in waived)
@@ -177,7 +212,7 @@ class Conversation:
     def _withdraw(self, named: Clause, catalog: Catalog, *, share: float) -> None:
         """`share` is how much of what is named a wish must have, to be the one meant."""
         terms = set(named.terms) - set(self.product.terms)
-        self.exclusions = [clause for clause in self.exclusions if set(clause.terms) != terms]
+        self.exclusions = [c for c in self.exclusions if c.role == allergens.ROLE or set(c.terms) != terms]
         least = share * len(terms)
         if terms.isdisjoint(self.wishes.terms):
             # "Forget the plaid", after "checked".
@@ -187,12 +222,15 @@ class Conversation:
     def _add(self, heard: Utterance, wishes: list[Wish]) -> None:
         for wish in wishes:
             self.exclusions = [
-                clause for clause in self.exclusions if not set(clause.terms) <= set(wish.terms)
+                clause
+                for clause in self.exclusions
+                if clause.role == allergens.ROLE or not set(clause.terms) <= set(wish.terms)
             ]
         self.wishes.held += wishes
         for clause in heard.excluded:
             # "Not those boots" turns a list down; it does not rule out boots.
-            if not set(clause.terms) <= set(self.product.terms) and clause not in self.exclusions:
+            is_the_product = clause.role != allergens.ROLE and set(clause.terms) <= set(self.product.terms)
+            if not is_the_product and clause not in self.exclusions:
                 self.exclusions.append(clause)
 
     def _take_budget(self, heard: Utterance, catalog: Catalog, *, new_product: bool) -> None:
@@ -200,9 +238,16 @@ class Conversation:
             if self.budget not in (None, heard.budget):
                 self.overridden.append(str(self.budget))
             self.budget = heard.budget
-        elif heard.acts & {"cheaper", "dearer"}:
+        elif heard.acts & {"cheaper", "dearer"} and heard.acts.isdisjoint(ORDERS):
             # The lamps that were shown say nothing about "cheap boots".
             prices = catalog.prices[products_named(self.product, catalog) if new_product else self.shown]
             if not np.isnan(prices).all():
                 middle = round(float(np.nanmedian(prices)), 2)
                 self.budget = Budget(high=middle) if "cheaper" in heard.acts else Budget(low=middle)
+
+
+def _refuse_allergens_too(heard: Utterance) -> None:
+    """After "no wheat", "sesame too" is no wish for sesame."""
+    marked = {clause: allergens.marked(clause, ()) for clause in heard.wanted}
+    heard.excluded += [clause for clause in marked.values() if clause.role == allergens.ROLE]
+    heard.wanted = [clause for clause, found in marked.items() if found.role != allergens.ROLE]

@@ -30,6 +30,7 @@ class Brands:
             keys[name] = unpunctuated(written)
             if stems.terms(keys[name]):
                 self._written |= {written, keys[name]}
+        self._first_words = {name[0] for name in self._written}
         self._rows: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
         for row, name in enumerate(names):
             for length in range(1, len(keys[name]) + 1):
@@ -39,6 +40,9 @@ class Brands:
     def rows(self, words: Iterable[str]) -> list[int]:
         """The products of the brand so named, and of its other lines: Gap has Gap Kids."""
         return self._rows.get(unpunctuated(words), [])
+
+    def starts(self, word: str) -> bool:
+        return word in self._first_words
 
     def find(self, words: Sequence[str]) -> Iterator[range]:
         """Where the names of several words stand, among words and marks."""

@@ -1,9 +1,6 @@
-"""The products, indexed in memory: postings in numpy arrays, and each listing as a run of terms."""
+"""The products, indexed: postings in numpy arrays, and each listing as a run of terms."""
 
 import gzip
-import math
-from array import array
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -13,21 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from copilot.index import stems
-from copilot.index.analysis import Line, lines_of
+from copilot.index.analysis import CATEGORY, DESCRIPTION, TITLE
 from copilot.index.brands import Brands
-from copilot.index.listings import BREAK, Listings, Text
+from copilot.index.building import Index, build
+from copilot.index.disk import indexed
+from copilot.index.listings import Listings, Text
+from copilot.index.meaning import Meanings
 from copilot.index.product import Product
 from copilot.index.spelling import Speller
 
 Rows = NDArray[np.intp]
 Scores = NDArray[np.float32]
 
-CATEGORY, TITLE, FEATURES, DESCRIPTION = range(4)
+_SAMPLE = 500
 CATEGORY_SHARE = 0.3
 """A term names a category if this share of the products that hold it is filed under it."""
-_FIELD_WEIGHTS = (3.0, 3.0, 1.5, 0.5)
-_K1, _B = 1.2, 0.6
-_SUMMARY, _LEADING = 240, 3
 
 
 class Postings(NamedTuple):
@@ -44,71 +41,20 @@ class Postings(NamedTuple):
 class Catalog:
     """Never changes once built, so threads may share it. A product is known by its row number."""
 
-    def __init__(self, products: Iterable[Product]) -> None:
-        self.ids: list[str] = []
-        self.titles: list[str] = []
-        self.brands: list[str] = []
-        self.kinds: list[str] = []
-        """The most specific category of each product."""
-        self.summaries: list[str] = []
-        """The start of what each listing says about its product."""
-        self._numbers: dict[str, int] = {}
-        spellings: Counter[str] = Counter()
-        numbers, counts, fields = array("i"), array("f"), array("b")
-        tokens, token_fields, marks = array("i"), array("b"), array("b")
-        sizes, starts, prices, ratings = [], [0], [], []
-        leading: list[list[int]] = []
-        for product in products:
-            written = list(lines_of(product))
-            lines = [line for line in written if line.terms] or [Line(TITLE, [], [], [])]
-            found = _counted(lines)
-            self.ids.append(product.id)
-            self.titles.append(product.title)
-            self.brands.append(product.store)
-            self.kinds.append(product.categories[-1] if product.categories else "")
-            said = "; ".join(product.features or product.description or product.details)
-            self.summaries.append(said if len(said) <= _SUMMARY else f"{said[:_SUMMARY].rsplit(' ', 1)[0]}…")
-            spellings.update({word for line in written for word in line.words})
-            numbers.extend([self._numbers.setdefault(term, len(self._numbers)) for term in found])
-            counts.extend([count for count, _ in found.values()])
-            fields.extend([field for _, field in found.values()])
-            sizes.append(len(found))
-            for field, _, terms, own_marks in lines:
-                tokens.extend([*map(self._numbers.__getitem__, terms), BREAK])
-                token_fields.extend([field] * (len(terms) + 1))
-                marks.extend([*own_marks, 0])
-            starts.append(len(tokens))
-            leading.append([hash(tuple(line.terms)) for line in lines if line.field == FEATURES][:_LEADING])
-            prices.append(math.nan if product.price is None else product.price)
-            ratings.append(product.rating_number or 0)
-        if not self.ids:
-            raise ValueError("has no products")
-        [(commonest, times)] = Counter(self.ids).most_common(1)
-        if times > 1:
-            raise ValueError(f"has {times} products with the id {commonest!r}")
-
+    def __init__(self, products: Iterable[Product] | Index) -> None:
+        index = products if isinstance(products, Index) else build(products)
+        self.ids, self.titles, self.brands, self.kinds = index.ids, index.titles, index.brands, index.kinds
+        self.summaries, self.prices, self.ratings = index.summaries, index.prices, index.ratings
+        self.popularity, self.typicality = index.popularity, index.typicality
         self.brand_names = Brands(self.brands)
-        self.prices = np.array(prices)
-        self._terms = [*self._numbers, "|"]
-        self._text = Text(
-            self._numbers,
-            np.asarray(tokens),
-            np.asarray(token_fields),
-            np.asarray(marks),
-            np.array(starts),
-        )
-        self.lengths = np.diff(starts)
-        self.typicality = _typicality(leading)
-        """How common the rarest of each product's first features is, from 0 to 1."""
-        self.popularity = np.log1p(ratings) / max(math.log1p(max(ratings)), 1)
-        order = np.argsort(numbers, kind="stable")
-        rows = np.repeat(np.arange(len(self), dtype=np.int32), sizes)[order]
-        norms = (_K1 * (1 - _B + _B * self.lengths / self.lengths.mean())).astype(np.float32)
-        frequencies = np.asarray(counts)[order]
-        weights = frequencies / (frequencies + norms[rows])
-        self._postings = Postings(rows, weights, np.asarray(fields)[order])
-        self._starts = np.concatenate([[0], np.cumsum(np.bincount(numbers))]).astype(int).tolist()
-        self.speller = Speller({word: count / len(self) for word, count in spellings.items()}, self._numbers)
+        self.meanings = Meanings(index.pieces, index.piece_starts)
+        self._numbers = {term: number for number, term in enumerate(index.terms)}
+        self._terms = [*index.terms, "|"]
+        self._text = Text(self._numbers, index.tokens, index.token_fields, index.marks, index.starts)
+        self._postings = Postings(index.holders, index.weights, index.fields)
+        self._starts = index.term_starts.tolist()
+        shares = {word: count / len(self) for word, count in index.spellings.items()}
+        self.speller = Speller(shares, self._numbers)
         self.values = {name: self._main_values(values) for name, values in stems.VALUES.items()}
         """Each product's main colour, material and so on, as a place in `stems.VALUES`; -1 for none."""
 
@@ -122,9 +68,15 @@ class Catalog:
 
     @classmethod
     def read(cls, path: str | Path) -> "Catalog":
-        """From JSON Lines, gzipped if the name ends in .gz."""
-        with (gzip.open if str(path).endswith(".gz") else open)(path, "rt", encoding="utf-8-sig") as lines:
-            return cls(_parsed(lines))
+        """From JSON Lines, gzipped if the name ends in .gz. Its index is kept for the next time."""
+
+        def products() -> Iterator[Product]:
+            with (gzip.open if str(path).endswith(".gz") else open)(
+                path, "rt", encoding="utf-8-sig"
+            ) as lines:
+                yield from _parsed(lines)
+
+        return cls(indexed(Path(path), products))
 
     @classmethod
     def sample(cls) -> "Catalog":
@@ -174,6 +126,11 @@ class Catalog:
             rows = rows[np.isin(rows, self.postings(term).rows, kind="table")]
         return rows
 
+    def in_titles(self, terms: Sequence[str]) -> bool:
+        """Whether some title or category has the terms side by side."""
+        listings = self.listings(self.holding(terms)[:_SAMPLE].astype(np.intp))
+        return bool((listings.fields[listings.find(terms)] <= TITLE).any())
+
     def saying(self, terms: Sequence[str]) -> Rows:
         """The products that hold the terms side by side."""
         rows = self.holding(terms).astype(np.intp)
@@ -183,13 +140,6 @@ class Catalog:
         return rows[np.unique(listings.owners[listings.find(terms)])]
 
 
-def _typicality(leading: list[list[int]]) -> NDArray[np.float64]:
-    counts = Counter(line for lines in leading for line in set(lines))
-    # One rare feature is enough for a question to single a product out.
-    rarest = np.log([min(map(counts.__getitem__, lines), default=1) for lines in leading])
-    return np.asarray(rarest / max(rarest.max(), 1))
-
-
 def _parsed(lines: Iterable[str]) -> Iterator[Product]:
     for number, line in enumerate(lines, 1):
         if line.strip():
@@ -197,13 +147,3 @@ def _parsed(lines: Iterable[str]) -> Iterator[Product]:
                 yield Product.model_validate_json(line)
             except ValueError as error:
                 raise ValueError(f"Line {number} of the catalog is no product: {error}") from None
-
-
-def _counted(lines: list[Line]) -> dict[str, tuple[float, int]]:
-    """Each term's weighted count and foremost field."""
-    found: dict[str, tuple[float, int]] = {}
-    for line in lines:
-        for term in line.terms:
-            count, foremost = found.get(term, (0.0, line.field))
-            found[term] = (count + _FIELD_WEIGHTS[line.field], foremost)
-    return found

@@ -49,4 +49,5 @@ class Product(BaseModel):
     categories: _Entries = []
     store: _Text = ""
     price: _Number = None
+    average_rating: _Number = None
     rating_number: _Number = None

@@ -24,6 +24,7 @@ _STEMMER = Stemmer.Stemmer("english", 0)
 _STEMMING = threading.Lock()
 _LISTS = in_order("listings")
 FILLER = frozenset(_LISTS["filler"])
+NAMING = frozenset(_LISTS["naming"])
 _UNSTEMMED = frozenset(_LISTS["unstemmed"])
 _SAME = dict(pairs("synonyms", "="))
 _PAIR_STARTS = frozenset(phrase.split()[0] for phrase in _SAME if " " in phrase)
@@ -68,7 +69,17 @@ def stem(word: str) -> str:
 
 def term(word: str) -> str:
     """The form under which a word is indexed; empty for filler."""
-    return "" if word in FILLER else stem(word)
+    return "" if word in FILLER else stem(word.lower())
+
+
+def named_term(word: str) -> str:
+    """The same within a product's name, where some filler counts."""
+    return stem(word) if word in NAMING else term(word)
+
+
+def counted(word: str) -> str:
+    """Filler as it stands in a message where it is part of a name. All else there is in lower case."""
+    return word.upper()
 
 
 def terms(typed: Iterable[str]) -> list[str]:

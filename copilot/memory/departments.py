@@ -93,6 +93,10 @@ class Departments:
     def in_role(self, role: str, tags: frozenset[str]) -> list[Department]:
         return [self._by_tag[tag] for tag in sorted(self._tags[role] & tags)]
 
+    def is_accessory(self, noun: str) -> bool:
+        last = noun.split()[-1]
+        return not self.vocabulary.things["accessory"].isdisjoint((last, last.removesuffix("s")))
+
     def _brand(self, name: str) -> Brand:
         return Brand(split(name), self.in_role("brands", frozenset().union(*self.phrases.meanings(name))))
 

@@ -165,6 +165,9 @@ def _slot(head: Term, beside: list[Term], setting: _Setting) -> Slot:
         found = []
     elif about := _nouns(beside) or setting.purpose_nouns:
         found = [department for department in (*goods, *vague, *parts) if department in about]
+        # No kind lists all its parts, but a belt after "mower" is the mower's.
+        if not (found or goods) and head.known and head.known.is_accessory(head.text):
+            found = [each for each in about if each.key == "owns"]
         # "Ski jacket" and "boots for my motorcycle" are worn, whatever they are for.
         found = [each for each in goods if each.key in ("shoeSize", "clothingSize")] or found
     else:

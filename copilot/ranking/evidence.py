@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from copilot.index import thesaurus
-from copilot.index.catalog import CATEGORY_SHARE, FEATURES, TITLE, Catalog, Rows
+from copilot.index.analysis import FEATURES, TITLE
+from copilot.index.catalog import CATEGORY_SHARE, Catalog, Rows
 from copilot.index.listings import Column, Places
 from copilot.index.stems import COLOURS, EDITIONS, PRODUCTS, terms
 from copilot.tuning import Tuning

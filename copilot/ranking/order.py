@@ -10,8 +10,9 @@ from copilot.index.catalog import Catalog, Rows
 from copilot.index.listings import Column
 from copilot.index.thesaurus import AUDIENCES
 from copilot.ranking.evidence import Evidence
-from copilot.ranking.retrieval import Candidates, closeness
+from copilot.ranking.retrieval import Candidates, closeness, merit
 from copilot.tuning import Tuning
+from copilot.understanding import allergens
 from copilot.understanding.naming import are_common, label, products_named
 
 _STRENGTH = {"hard": 1.2, "plain": 1.0, "soft": 0.7, "doubted": 0.3}
@@ -48,7 +49,14 @@ class Ranking:
             reasons.append(
                 f"{'has' if met[place] == 1 else 'has part of' if met[place] else 'lacks'} “{wish}”"
             )
-        reasons += [f"is not “{clause}”" for clause in state.exclusions]
+        listing = catalog.listings(self.rows[place : place + 1])
+        for clause in state.exclusions:
+            if clause.role != allergens.ROLE:
+                reasons.append(f"is not “{clause}”")
+            elif listing.denies(listing.find(clause.terms), len(clause.terms)).any():
+                reasons.append(f"says that it has no “{clause}”")
+            else:
+                reasons.append(f"does not mention “{clause}”: check its label")
         if state.budget:
             price = catalog.prices[self.rows[place]]
             reasons.append(
@@ -62,7 +70,11 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     wishes = {wish.terms: wish for wish in state.wishes}.values()
     evidence = Evidence(rows, [state.product, *(wish.clause for wish in wishes)], catalog, tuning)
     signals: defaultdict[str, Column] = defaultdict(lambda: np.zeros(len(rows)))
-    signals["agreement"] = candidates.agreement
+    signals["bm25"] += candidates.bm25
+    said = [
+        word.lower() for clause in (state.product, *(w.clause for w in wishes)) for word in clause.content
+    ]
+    signals["meaning"] = catalog.meanings.nearness([*said, *state.unknown], rows)
     signals["popularity"] = catalog.popularity[rows]
     signals["seen"] -= np.isin(rows, list(state.seen))
     if state.budget:
@@ -96,7 +108,12 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     standings = np.column_stack(
         [product, signals["price"].round(1), signals["audience"], signals["lack"], *met.values()]
     )
-    if met:
+    if state.order and len(order):
+        # Only among those that meet the conversation as well as any: the cheapest "wool socks" are of wool.
+        fit = np.sum([2 * (product >= 0.9 * product.max()), signals["audience"] > 0, *met.values()], axis=0)
+        order = order[np.lexsort((-merit(state.order, rows[order], catalog), -fit[order].round(2)))]
+        standings = np.column_stack([standings, merit(state.order, rows, catalog)])
+    elif met:
         claims = scores + tuning.typical * catalog.typicality[rows] / len(met) ** 2
         finer = np.column_stack([standings, signals["phrase"], signals["seen"]])
         order = order[_paged(finer[order], claims[order])]

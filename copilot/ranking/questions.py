@@ -59,10 +59,10 @@ def choose(
     ]
 
     # An open question can be answered with anything that a listing says, so it tells all but twins apart.
-    # We ask it until it has twice gone unanswered, but not straight after a shrug.
     apart = max(float(1 - chances @ chances), 0.1)
     shrugs = state.unanswered["other"]
-    if shrugs < 2 and not (shrugs and state.question == "other"):
+    again = tuning.for_simulator and shrugs < 2 and not (shrugs and state.question == "other")
+    if again or "other" not in state.asked:
         splits["other"] = tuning.open_question * 0.9**shrugs * apart * (1.2 if state.wishes else 1)
     if "feature" not in state.asked:
         splits["feature"] = tuning.feature_question * _distinctness(rows, catalog) * apart

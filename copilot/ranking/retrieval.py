@@ -1,4 +1,4 @@
-"""Finds candidates: three BM25 routes over the products that the conversation allows, fused by rank."""
+"""Finds candidates: by BM25, among the products that the conversation allows."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,20 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from copilot.dialogue.conversation import Conversation
-from copilot.index.catalog import DESCRIPTION, Catalog, Rows, Scores
+from copilot.index.analysis import DESCRIPTION
+from copilot.index.catalog import Catalog, Rows, Scores
 from copilot.index.stems import COLOURS
 from copilot.tuning import Tuning
+from copilot.understanding import allergens
 from copilot.understanding.clause import Clause
 
 _DEPTH = 300
-_FUSION = 60
 
 
 @dataclass(frozen=True)
 class Candidates:
     rows: Rows
-    agreement: NDArray[np.float64]
-    """Reciprocal rank fusion: 1 for a product that every route puts first."""
+    bm25: Scores
+    """1 for the best."""
 
 
 def retrieve(state: Conversation, catalog: Catalog, tuning: Tuning) -> Candidates:
@@ -35,15 +36,26 @@ def retrieve(state: Conversation, catalog: Catalog, tuning: Tuning) -> Candidate
         prior += 2 * closeness(catalog.prices[rows], state.budget.near)
     product, wishes = product[rows], wishes[rows]
 
-    fused = np.zeros(len(rows))
-    for product_weight in tuning.routes:
-        scores = product_weight * product + wishes + prior
-        best = np.argpartition(-scores, _DEPTH)[:_DEPTH] if len(rows) > _DEPTH else np.arange(len(rows))
-        # Equal scores share a rank, so that the order of the file decides nothing here.
-        ranks = np.searchsorted(np.sort(-scores[best]), -scores[best])
-        fused[best] += _FUSION / (_FUSION + ranks) / len(tuning.routes)
-    found = np.flatnonzero(fused)
-    return Candidates(rows[found], fused[found])
+    routes = [weight * product + wishes + prior for weight in tuning.routes]
+    if state.order:
+        # Of many equal matches, the cheapest must be among those kept.
+        routes.append(routes[0] + routes[0].max(initial=0) * 0.3 * _shares(merit(state.order, rows, catalog)))
+    found = np.unique(
+        np.concatenate([np.argpartition(-each, min(_DEPTH, len(rows)) - 1)[:_DEPTH] for each in routes])
+    )
+    scores = (product + wishes)[found]
+    return Candidates(rows[found], scores / max(scores.max(initial=0), 1e-9))
+
+
+def merit(order: str, rows: Rows, catalog: Catalog) -> NDArray[np.float64]:
+    """Greater for what comes first in that order. With no stars in the catalog, more ratings are better."""
+    if order == "best rated":
+        return np.asarray(np.nan_to_num(catalog.ratings[rows]) + 0.01 * catalog.popularity[rows])
+    return np.nan_to_num(catalog.prices[rows] * (-1 if order == "cheapest" else 1), nan=-np.inf)
+
+
+def _shares(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.searchsorted(np.sort(values), values) / max(len(values), 1)
 
 
 def closeness(prices: NDArray[np.float64], near: float) -> NDArray[np.float64]:
@@ -79,7 +91,7 @@ def allowed(state: Conversation, catalog: Catalog) -> NDArray[np.bool_]:
         # A product with no price stays: it may well be within the budget.
         left &= ~((catalog.prices < state.budget.low) | (catalog.prices > state.budget.high))
     for clause in state.exclusions:
-        left[_ruled_out(clause, catalog)] = False
+        left[(_containing if clause.role == allergens.ROLE else _ruled_out)(clause, catalog)] = False
     left[list(state.turned_down)] = False
     return left
 
@@ -97,3 +109,18 @@ def _ruled_out(clause: Clause, catalog: Catalog) -> Rows:
     has = listings.best(places, listings.fields[places] < DESCRIPTION)
     lacks = listings.best(places, listings.denies(places, len(clause.terms)))
     return np.union1d(branded, rows[has > lacks])
+
+
+def _containing(allergen: Clause, catalog: Catalog) -> Rows:
+    """The products that name it anywhere, other than to say that they lack it."""
+    found = []
+    for terms in allergens.sources(allergen):
+        rows = catalog.holding(terms).astype(np.intp)
+        listings = catalog.listings(rows)
+        places = listings.find(terms)
+        harmless = [
+            listings.find(each) + len(each) - 1 for each in allergens.LOOKALIKES if each[-1:] == terms
+        ]
+        places = np.setdiff1d(places[~listings.denies(places, len(terms))], np.concatenate([[], *harmless]))
+        found.append(rows[listings.owners[places]])
+    return np.concatenate(found)

@@ -15,7 +15,7 @@ class Clause:
 
     words: tuple[str, ...] = ()
     role: str = "wish"
-    """One of the tagger's roles."""
+    """One of the encoder's roles."""
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -44,4 +44,4 @@ class Clause:
         return {found: math.log(1 + len(catalog) / (count + 1)) for found, count in counts.items()}
 
     def __str__(self) -> str:
-        return " ".join(self.content)
+        return " ".join(self.content).lower()

@@ -6,11 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from copilot.index import stems
-from copilot.index.catalog import CATEGORY_SHARE, DESCRIPTION, TITLE, Catalog, Rows
+from copilot.index.analysis import DESCRIPTION, TITLE
+from copilot.index.catalog import CATEGORY_SHARE, Catalog, Rows
 from copilot.index.stems import ATTRIBUTE_OF, LINKS, PRODUCTS, term
 from copilot.index.thesaurus import AUDIENCES
 from copilot.understanding.clause import Clause
 from copilot.understanding.utterance import Utterance
+from language.things import thing
+from language.tokens import split
+from language.vocabulary import BUILT_IN
 
 _LONGEST_NAME = 12
 
@@ -23,7 +27,7 @@ def label(name: Clause) -> str:
     """As a person would say it: "women boots", but "boots for wife"."""
     people = [word for word in name.content if term(word) in AUDIENCES - stems.AUDIENCES]
     rest = [word for word in name.content if word not in people]
-    return " ".join([*rest, *["for"] * bool(people), *people])
+    return " ".join([*rest, *["for"] * bool(people), *people]).lower()
 
 
 def _is_product(found: str, catalog: Catalog) -> bool:
@@ -111,6 +115,8 @@ def moves_on(product: Clause, name: Clause, clause: Clause, heard: Utterance, ca
     if not (clause.role == "product" or "product" in heard.acts or is_plain):
         return False
 
+    if "product" in heard.acts and clause.role == "product":
+        return True
     # The more listings of the present product mention the noun, the likelier it is one of its parts.
     current = products_named(product, catalog)
     if len(clause.terms) > 2 and np.isin(catalog.saying(clause.terms), current).any():
@@ -119,6 +125,26 @@ def moves_on(product: Clause, name: Clause, clause: Clause, heard: Utterance, ca
     mentions = int(np.count_nonzero(postings.fields < DESCRIPTION)) / max(len(current), 1)
     announced = "product" in heard.acts or (heard.reconsiders and len(clause.terms) <= 3)
     return mentions <= (0.2 if announced else 0.02 if len(heard.wanted) == 1 else 0)
+
+
+def device_in(clause: Clause) -> Clause | None:
+    """The words that name a model which things are made for, with its numbers: "2018 honda civic"."""
+    words = clause.content[:_LONGEST_NAME]
+    for start in range(len(words)):
+        for stop in range(min(start + 5, len(words)), start, -1):
+            found = thing(BUILT_IN, " ".join(words[start:stop]))
+            if (
+                found
+                and found.line
+                and set(words[start:stop]) <= {*split(f"{found.maker} {found.line}"), *found.model}
+            ):
+                return Clause(words[start:stop])
+    return None
+
+
+def is_sold_for(name: Clause, device: Clause, catalog: Catalog) -> bool:
+    """Whether a listing of the product names the device."""
+    return bool(np.isin(catalog.holding(device.terms), products_named(name, catalog)).any())
 
 
 def products_named(name: Clause, catalog: Catalog) -> Rows:

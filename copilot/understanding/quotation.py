@@ -7,7 +7,7 @@ from copilot.index import stems
 from copilot.index.catalog import Catalog
 from copilot.index.spelling import in_talk
 from copilot.index.stems import term
-from copilot.tagger import CHANGES
+from copilot.understanding.roles import CHANGES
 from language import negation
 from language.negation import NEGATORS
 

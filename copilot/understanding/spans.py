@@ -1,4 +1,4 @@
-"""Cuts a message into spans by the tagger's roles, which it corrects by what the catalog says."""
+"""Cuts a message into spans by the encoder's roles, which it corrects by what the catalog says."""
 
 from collections.abc import Iterator
 from itertools import compress, groupby, pairwise, takewhile
@@ -10,8 +10,9 @@ from copilot.index import stems, thesaurus
 from copilot.index.catalog import Catalog
 from copilot.index.spelling import in_talk
 from copilot.index.stems import ATTRIBUTE_OF, AUDIENCES, term
-from copilot.tagger import ROLES, UNKNOWN, WANTED, Matrix, Tags, tagger
 from copilot.understanding import quotation
+from copilot.understanding.roles import UNKNOWN, WANTED, Matrix, Tags, tag
+from extractors.compact.tags import ROLES
 from language import negation
 from language.negation import NEGATORS
 
@@ -37,12 +38,17 @@ def tagged(words: list[str], wished: list[bool], catalog: Catalog) -> tuple[list
         tags = _tags([UNKNOWN if at in hidden else word for at, word in enumerate(words)], wished, brands)
         tags.roles[pasted] = _surely("wish")
     stances = _stances(tags.roles)
+    words = list(words)
     for run in runs:
+        for at in _naming_filler(words, run, stances, catalog):
+            words[at] = stems.counted(words[at])
         for pair in pairwise(run):
             talk, other = sorted(pair, key=lambda at: stances[at] != "talk")
             is_cut = stances[talk] == "talk" and stances[other] not in ("talk", "attribute")
             if is_cut and _belong_together(words[pair[0]], words[pair[1]], words[talk], catalog):
                 tags.roles[talk] = tags.roles[other]
+    if len(words) == 1 and (term(words[0]) in ATTRIBUTE_OF or term(words[0]) in AUDIENCES):
+        return [Span(words, "wanted", dict(zip(ROLES, _surely("wish"), strict=True)))], dict.fromkeys(tags.acts, 0)
     meant = {at for at, stance in enumerate(stances) if stance != "talk"}.difference(pasted)
     for run in runs:
         for cue, refused in _plain_refusals(words, run, brands, meant, catalog):
@@ -60,11 +66,11 @@ def _runs(words: list[str]) -> Iterator[range]:
 
 
 def _tags(words: list[str], wished: list[bool], brands: list[range]) -> Tags:
-    """The tagger sees a brand of several words as one word that it does not know."""
+    """The encoder sees a brand of several words as one word that it does not know."""
     shown, opens = list(words), np.ones(len(words), bool)
     for name in brands:
         shown[name.start], opens[name[1:]] = UNKNOWN, False
-    tags = tagger().tag(list(compress(shown, opens)), list(compress(wished, opens)))
+    tags = tag(list(compress(shown, opens)), list(compress(wished, opens)))
     return Tags(tags.roles[np.cumsum(opens) - 1], tags.acts)
 
 
@@ -77,12 +83,23 @@ def _stances(chances: Matrix) -> list[str]:
     return [_STANCES[best] for best in (chances @ _OF_STANCE).argmax(axis=1)]
 
 
+def _naming_filler(words: list[str], run: range, stances: list[str], catalog: Catalog) -> Iterator[int]:
+    """Filler that is meant, and stands as it does in a title: the "shop" of "shop lights"."""
+    for pair in pairwise(run):
+        terms = [stems.named_term(words[at]) for at in pair]
+        weak = [at for at in pair if words[at] in stems.NAMING]
+        # Of "shop lights" alone, the encoder may take the first word for a request.
+        meant = any(stances[at] != "talk" for at in (pair if len(words) <= 4 else weak))
+        if weak and meant and all(terms) and catalog.in_titles(terms):
+            yield from weak
+
+
 def _belong_together(first: str, second: str, doubtful: str, catalog: Catalog) -> bool:
     """Whether a word that seems talk is half of a name: "long" in "long sleeves", "up" in "button up"."""
     terms = stems.terms([first, second])
     if len(terms) < 2 or doubtful in NEGATORS:
         return False
-    if any(len(sense.typed) == 2 for sense in thesaurus.senses((first, second))):
+    if doubtful.isupper() or any(len(sense.typed) == 2 for sense in thesaurus.senses((first, second))):
         return True
     return len(catalog.saying(terms)) / len(catalog) > max(in_talk(doubtful), 0.002)
 

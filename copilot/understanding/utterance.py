@@ -8,12 +8,14 @@ from copilot.index import stems
 from copilot.index.brands import unpunctuated
 from copilot.index.catalog import CATEGORY_SHARE, Catalog
 from copilot.index.stems import ATTRIBUTE_NAMES, BROAD, PLACES, term
-from copilot.tagger import CHANGES, WANTED
+from copilot.understanding import allergens
 from copilot.understanding.budget import Budget, take_budget
 from copilot.understanding.clause import Clause
+from copilot.understanding.roles import CHANGES, WANTED
 from copilot.understanding.spans import Span, tagged
 
 _SURE, _LIKELY = 0.6, 0.5
+_ADDING = frozenset({"also", "too", "same", "matching", "well", "it"})
 
 
 @dataclass
@@ -24,12 +26,14 @@ class Utterance:
     waived: set[str] = field(default_factory=set)
     """Attributes that no longer matter: "any colour"."""
     acts: set[str] = field(default_factory=set)
-    """The tagger's likely acts. What may or may not be a change of mind is "hesitate"."""
+    """The encoder's likely acts. What may or may not be a change of mind is "hesitate"."""
     budget: Budget | None = None
     unknown: list[str] = field(default_factory=list)
     """Wanted words that no listing has, as they were typed."""
     is_bare: bool = False
     """Whether it is one wanted clause and nothing else."""
+    is_an_addition: bool = False
+    """Whether it says "also", or points back: "a charger for it"."""
     place: int | None = None
     """The result that it points at, from 0; -1 for the last."""
 
@@ -58,7 +62,12 @@ def read(
     words: list[str] = []
     as_typed: dict[str, str] = {}
     for typed, mark in stems.marked(text):
-        meant = [(word, one) for one in typed for word in catalog.speller.mend(one)]
+        meant = [
+            (word, one)
+            for pair in pairwise(["", *typed])
+            for one in pair[1:]
+            for word in _mended(*pair, catalog)
+        ]
         as_typed.update(meant)
         # Split again, for the pairs that mending has made: "t shrit".
         mended = stems.words(" ".join(word for word, _ in meant))
@@ -75,10 +84,18 @@ def read(
     spans, acts = tagged(words, [term(word) in wished for word in words], catalog)
     for span in spans:
         _note(heard, span, catalog)
+    _note_allergens(heard, words)
     heard.unknown = list(dict.fromkeys(as_typed.get(word, word) for word in heard.unknown))
     heard.acts = _likely(acts, named=bool(heard.withdrawn or heard.waived))
+    heard.is_an_addition = "also" in heard.acts or not _ADDING.isdisjoint(words)
     heard.is_bare = len(heard.wanted) == len(spans) == 1
     return heard
+
+
+def _mended(before: str, word: str, catalog: Catalog) -> list[str]:
+    """What follows "by" is a brand, and only one of the shop's can be the word that was meant."""
+    meant = catalog.speller.mend(word)
+    return [word] if before in ("by", "from", "brand") and not catalog.brand_names.starts(meant[0]) else meant
 
 
 def _likely(chances: dict[str, float], *, named: bool) -> set[str]:
@@ -107,6 +124,16 @@ def _note(heard: Utterance, span: Span, catalog: Catalog) -> None:
         heard.unknown += [word for word in words if term(word) not in ("", *BROAD, *clause.terms)]
         if set(clause.terms) - {"size"}:
             heard.wanted.append(clause)
+
+
+def _note_allergens(heard: Utterance, words: list[str]) -> None:
+    refused = [allergens.marked(clause, words) for clause in heard.excluded]
+    known = {found for clause in refused for found in clause.terms if clause.role == allergens.ROLE}
+    certain = [clause for clause in allergens.named_in(words) if not known.issuperset(clause.terms)]
+    heard.excluded = [clause for clause in (*refused, *certain) if clause.terms]
+    if "free" not in words:
+        named = {found for clause in certain for found in clause.terms}
+        heard.wanted = [clause for clause in heard.wanted if named.isdisjoint(clause.terms)]
 
 
 def _attributes(words: tuple[str, ...], *, alone: bool) -> set[str]:

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -61,8 +62,6 @@ class CompactReader:
 
     def encode(self, windows: Sequence[Window]) -> list[NDArray[np.float32]]:
         """For each window, a row of outputs for each word."""
-        if not (network := self._network):
-            raise ModelUnavailable("The reader is closed.")
         lengths = [len(window.tokens) for window in windows]
         passes: list[list[int]] = []
         for length, group in groupby(
@@ -72,14 +71,21 @@ class CompactReader:
             passes += [numbers[at : at + most] for at in range(0, len(numbers), most)]
 
         def run(numbers: list[int]) -> NDArray[np.float32]:
-            tokens, turns = [windows[n].tokens for n in numbers], [windows[n].turns for n in numbers]
-            inputs = {"tokens": np.array(tokens, np.int64), "turns": np.array(turns, np.int64)}
-            outputs: NDArray[np.float32] = network.run(None, inputs)[0]
-            return outputs
+            return self._run(0, [windows[n].tokens for n in numbers], [windows[n].turns for n in numbers])
 
         rows = dict(zip(chain(*passes), chain(*self._pool.map(run, passes)), strict=True))
         self.tokens = (self.tokens[0] + sum(lengths), 0)
         return [rows[number][window.firsts] for number, window in enumerate(windows)]
+
+    def embeddings(self) -> NDArray[np.int8]:
+        """A row for each piece, in no common scale. Training leaves them as the base model has them."""
+        return self._run(1, [[0]], [[0]])
+
+    def _run(self, output: int, tokens: list[list[int]], turns: list[list[int]]) -> NDArray[Any]:
+        if not (network := self._network):
+            raise ModelUnavailable("The reader is closed.")
+        inputs = {"tokens": np.array(tokens, np.int64), "turns": np.array(turns, np.int64)}
+        return np.asarray(network.run([network.get_outputs()[output].name], inputs)[0])
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -25,6 +25,13 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "sensitive": ("", "health", "pregnancy", "religion", "sexuality", "politics", "ethnicity", "money"),
 }
 """A `name` is a title or a product line: the product, unless a kind of product is typed with it."""
+ROLES = ("talk", "product", "wish", "must", "nice", "old", "not", "attribute")
+"""What a word does in a turn of the copilot's conversation. `old` is taken back, and `not` refused."""
+ACTS = (
+    *("also", "swap", "swap first", "swap that", "hesitate", "product", "restart", "shrug", "reject"),
+    *("accept", "details", "cheaper", "dearer", "cheapest", "dearest", "best rated"),
+)
+"""What the whole turn does, as its first word tells."""
 _YES_OR_NO = ("no", "yes")
 HEADS: dict[str, tuple[str, ...]] = {
     **LAYERS,
@@ -33,6 +40,8 @@ HEADS: dict[str, tuple[str, ...]] = {
     "anothers": _YES_OR_NO,
     "recipient": ("unclear", "shopper", "someone_else"),
     "corrected": _YES_OR_NO,
+    "role": ROLES,
+    **{f"act {act}": _YES_OR_NO for act in ACTS},
 }
 """`stance` and `anothers` are said of facts, `recipient` and `corrected` of products."""
 

@@ -26,6 +26,8 @@ class Word(NamedTuple):
     text: str
     message: int
     start: int
+    wished: bool = False
+    """In a turn of the copilot's: the shopper has asked for this word before."""
 
     @property
     def end(self) -> int:
@@ -40,7 +42,7 @@ class Window(NamedTuple):
     """The words before this one are only context: an earlier window has tagged them."""
     tokens: list[int]
     turns: list[int]
-    """0 or 1 for each token, changing from one message to the next."""
+    """0 or 1 for each token, changing from one message to the next. A wished word has 1."""
     firsts: list[int]
     """For each word, the place of its first token, which carries its tags."""
 
@@ -64,7 +66,7 @@ class Vocabulary:
 
     def windows(self, words: Sequence[Word]) -> Iterator[Window]:
         """Windows that tag each word once. They end with a message, or failing that with a sentence."""
-        tokens = [self._tokens(word.text) for word in words]
+        tokens = [self.tokens(word.text) for word in words]
         closes = [at + 1 == len(words) or words[at + 1].message != w.message for at, w in enumerate(words)]
         costs = [len(pieces) + closed for pieces, closed in zip(tokens, closes, strict=True)]
         fresh = 0
@@ -83,12 +85,12 @@ class Vocabulary:
             for at in window.words:
                 window.firsts.append(len(window.tokens))
                 window.tokens.extend(tokens[at] + [self._closing] * closes[at])
-                window.turns.extend([turn] * costs[at])
+                window.turns.extend([turn | words[at].wished] * costs[at])
                 turn ^= closes[at]
             yield window
             fresh = stop
 
-    def _tokens(self, word: str) -> list[int]:
+    def tokens(self, word: str) -> list[int]:
         if not word.isascii():
             word = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word.translate(_QUOTES)))
         tokens: list[int] = []

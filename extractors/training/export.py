@@ -70,7 +70,10 @@ class _Graph:
 
 
 def serialize(encoder: Encoder) -> bytes:
-    """A network from the `tokens` and `turns` of windows of one length to a row of outputs for each token."""
+    """A network from the `tokens` and `turns` of windows of one length to a row of outputs for each token.
+
+    Its second output is the table of the pieces' embeddings, by which the copilot compares meanings.
+    """
     graph = _Graph(encoder.weights)
     add, constant = graph.add, graph.constant
     constant("last", np.array([-1]))
@@ -97,8 +100,9 @@ def serialize(encoder: Encoder) -> bytes:
         helper.make_tensor_value_info(name, TensorProto.INT64, [None, None]) for name in ("tokens", "turns")
     ]
     result = helper.make_tensor_value_info(outputs, TensorProto.FLOAT, [None, None, tags.OUTPUTS])
+    table = helper.make_tensor_value_info(data, TensorProto.INT8, [None, None])
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "compact", inputs, [result], graph.tensors),
+        helper.make_graph(graph.nodes, "compact", inputs, [result, table], graph.tensors),
         opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)],
         ir_version=9,
     )

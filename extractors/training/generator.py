@@ -15,6 +15,7 @@ from extractors.training.lessons import Lesson, leave_open, lesson
 from extractors.training.templates import expand, load_slots, load_templates
 
 OWN_SHARE = 0.3
+_TURN_SHARE = 0.5
 _QUERY_SHARE = 0.32
 _REAL_SHARE = 0.17
 _REAL_SLOTS = {"product": "core_product_type", "brand": "creator", "theme": "content", "feature": "modifier"}
@@ -40,7 +41,7 @@ Item = TypeVar("Item")
 
 
 class Generator:
-    """Mixes templates, real text and a shop's own sessions.
+    """Mixes templates, real text, the copilot's `turns` and a shop's own sessions.
 
     It never gives an `excluded` message, nor a query of QueryNER's other splits.
     """
@@ -52,8 +53,10 @@ class Generator:
         real: Iterable[Example] = (),
         own: Sequence[Example] = (),
         excluded: Iterable[str] = (),
+        turns: Iterable[Lesson] = (),
     ) -> None:
         self._random = Random(seed)
+        self._turns = iter(turns)
         held_out = [query.text for query in queries if query.split != "train"]
         self._excluded = set(map(fingerprint, [*excluded, *held_out]))
         self._templates = load_templates()
@@ -102,6 +105,8 @@ class Generator:
         random = self._random
         if random.random() < OWN_SHARE and (own := next(self._own, None)):
             return lesson(own)
+        if random.random() < _TURN_SHARE and (turn := next(self._turns, None)):
+            return turn
         session = self._single()
         if random.random() < _JOIN_SHARE:
             for _ in range(random.choice(_JOINED)):

@@ -25,6 +25,7 @@ class Mark:
     links: dict[str, list["Mark"]] = field(default_factory=dict)
     """The first words of the spans that this one may link to."""
     template: int | None = None
+    wished: bool = False
 
 
 Lesson = list[Mark]
@@ -40,7 +41,7 @@ def words_of(lesson: Lesson) -> list[Word]:
     words, message = [], -1
     for mark in lesson:
         message += mark.opens_message
-        words.append(Word(mark.text, message, 0))
+        words.append(Word(mark.text, message, 0, mark.wished))
     return words
 
 

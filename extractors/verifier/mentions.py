@@ -172,7 +172,7 @@ def _role(text: Text, words: range, lead: int) -> _Role:
         owned=text.has(lead, "possessive") or through_another or dialect,
         had=whole and text.has(listed, "have"),
         receives=receives,
-        acts=text.has(lead - 1, "cue") and (text.has(verb, "third", "past") or transitive),
+        acts=text.has(lead - 1, "cue") and (text.has(verb, "third", "past", "ended") or transitive),
         # Any two signs will do: "mom's ipad", "for mom's desk", "for moms ipad".
         possesses=genitive + belonging + receives >= 2,
         whole=whole,

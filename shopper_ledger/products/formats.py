@@ -22,20 +22,23 @@ _UNKNOWN = (
 )
 
 
-def products(path: Path, now: datetime) -> Iterator[Product]:
-    """What can be ordered, at the prices of `now`. Raises `BadFile`."""
+def products(path: Path, now: datetime, changes: list[float] | None = None) -> Iterator[Product]:
+    """What can be ordered, at the prices of `now`. `changes` gets the later times at which a price changes.
+
+    Raises `BadFile`.
+    """
     with opened(path, workbooks=True) as file:
         try:
-            yield from _read(file, now)
+            yield from _read(file, merchant.Feed(now, [] if changes is None else changes))
         except BadRow as error:
             raise BadFile(path, error.cause, error.line) from None
 
 
-def _read(file: TextFile, now: datetime) -> Iterator[Product]:
+def _read(file: TextFile, feed: merchant.Feed) -> Iterator[Product]:
     # Without the byte-order marks of UTF-8 and UTF-16, and the zeros of the latter.
     start = next(file.chunks(), b"").lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
     if start == b"<":
-        return _offered(file, _groups(rss.items(file), merchant.group), merchant.Feed(now).variants)
+        return _offered(file, _groups(rss.items(file), merchant.group), feed.variants)
     if start in (b"", b"{", b"["):
         return models(file, Product)
     header = delimited.header(file, lambda names: shopify.is_header(names) or merchant.is_header(names))
@@ -45,7 +48,7 @@ def _read(file: TextFile, now: datetime) -> Iterator[Product]:
     if shopify.is_header(header.names):
         variants = shopify.Export(header.names).variants
         return _offered(file, _groups(rows, shopify.group), variants)
-    return _offered(file, _groups(map(merchant.unpacked, rows), merchant.group), merchant.Feed(now).variants)
+    return _offered(file, _groups(map(merchant.unpacked, rows), merchant.group), feed.variants)
 
 
 def _groups(rows: Iterable[Row], group: Callable[[Row], str]) -> Iterator[tuple[str, list[Row]]]:

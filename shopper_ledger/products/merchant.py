@@ -57,8 +57,8 @@ def unpacked(row: Row) -> Row:
 
 
 class Feed:
-    def __init__(self, now: datetime) -> None:
-        self._now = now
+    def __init__(self, now: datetime, changes: list[float]) -> None:
+        self._now, self._changes = now, changes
         self._currency = ""
 
     def variants(self, rows: list[Row]) -> list[Variant]:
@@ -110,7 +110,9 @@ class Feed:
             return True
         try:
             first, last = map(str.strip, dates.split("/"))
-            return _moment(first, time.min) <= self._now <= _moment(last, time.max)
+            begins, ends = _moment(first, time.min), _moment(last, time.max)
+            self._changes += [moment.timestamp() for moment in (begins, ends) if moment > self._now]
+            return begins <= self._now <= ends
         except ValueError:
             advice = "Write it as 2027-02-24T13:00-0800/2027-02-28T15:30-0800."
             raise row.refusal((_SALE_DATES,), advice) from None

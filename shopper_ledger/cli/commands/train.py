@@ -142,13 +142,17 @@ def command(
         raise click.ClickException("The shipped labels cover none of --messages. Give your own as SESSIONS.")
     if base and resume:
         raise click.UsageError("Give --base or --resume, not both.")
-    lessons = Generator(seed, queries, labelled, own, set(_excluded(exclude)))
     if not (find_spec("torch") and find_spec("onnx")):
         raise click.ClickException("Training needs the train extra. In the checkout: pip install '.[train]'.")
 
+    from copilot.index.spelling import everyday
+    from copilot.understanding.teaching.examples import Examples
+    from copilot.understanding.teaching.material import Material
     from extractors.training.base import BASE, pretrained, trained
     from extractors.training.run import Schedule, train
 
+    turns = Examples(Material(everyday(), (query.text for query in queries if query.split == "train")), seed)
+    lessons = Generator(seed, queries, labelled, own, set(_excluded(exclude)), turns)
     start = (
         trained(COMPACT if resume == "compact" else Path(resume))
         if resume

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 from copilot.index import stems, thesaurus
-from copilot.tagger import spelled
 from copilot.understanding.budget import take_budget
+from copilot.understanding.roles import spelled
 from language.negation import NEGATORS
 
 Sentence = list[list[str] | str]
@@ -41,7 +41,7 @@ class Material:
         for path in sorted(_HERE.glob("sentences/*.txt")):
             for section, sentence in _sentences(path):
                 self.sentences[section].append(sentence)
-                self.bare[section] += [sentence] * (path.stem == "short")
+                self.bare[section] += [sentence] * (path.stem in ("short", "replies"))
                 counts.update(chain(*sentence[::2]))
         self.talk = set(counts)
 
@@ -56,10 +56,7 @@ class Material:
         # Any word may be what a shop sells, unless it is common in talk.
         others = sorted({*common, *self.talk} - stems.FILLER)
         self.fillers["any"] = [[word] for word in others if counts[word] < _COMMON and word.isalpha()]
-        self.words = self.talk.union(*chain(*self.fillers.values()))
-        """Those that get a vector of their own. A rare word of a query is as good as unknown."""
-        self.fillers["queries"] = list(keywords(queries))
-        self.words |= {word for word, n in Counter(chain(*self.fillers["queries"])).items() if n >= _COMMON}
+        self.fillers["queries"] = list(keywords(queries)) or self.fillers["products"]
 
 
 def _lines(path: Path) -> list[str]:

@@ -2,12 +2,13 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from copilot.index import stems
-from copilot.tagger import ACTS, UNKNOWN
-from copilot.training.material import Material, tokens
+from copilot.understanding.roles import UNKNOWN
+from copilot.understanding.teaching.material import Material, tokens
+from extractors.compact.tags import ACTS
+from extractors.training.lessons import Lesson, Mark
 
 # How often each section makes a message, and those that may come before it in the same one.
 _SECTIONS = {
@@ -19,16 +20,19 @@ _SECTIONS = {
     "swap": (10, ["chat"]),
     "swap first": (6, ["chat"]),
     "swap that": (6, ["chat"]),
-    "hesitate": (1, ["chat"]),
-    "product": (2, ["chat", "accept"]),
+    "hesitate": (1.5, ["chat"]),
+    "product": (5, ["chat", "accept"]),
     "shrug": (7, ["chat", "wish", "open"]),
     "reject": (4, ["chat"]),
-    "accept": (2, ["chat"]),
-    "details": (1, ["chat"]),
+    "accept": (3, ["chat"]),
+    "details": (2, ["chat"]),
     "cheaper": (1.5, ["reject", "wish"]),
-    "dearer": (0.7, ["reject"]),
+    "dearer": (1, ["reject"]),
+    "cheapest": (1.5, ["wish", "accept", "refuse"]),
+    "dearest": (0.4, ["wish"]),
+    "best rated": (1.5, ["wish", "accept", "refuse"]),
     "budget": (2, ["open", "wish"]),
-    "restart": (0.6, ["chat"]),
+    "restart": (1, ["chat"]),
     "chat": (0.6, ["chat"]),
 }
 _WANTED = ("wish", "must", "nice")
@@ -59,12 +63,6 @@ class Word(NamedTuple):
     wished: bool = False
 
 
-@dataclass(frozen=True)
-class Example:
-    words: list[Word]
-    acts: frozenset[str]
-
-
 class Examples:
     """An endless stream."""
 
@@ -73,7 +71,7 @@ class Examples:
         self._random = random.Random(seed)
         self._joins = list(map(tokens, _JOINS))
 
-    def __iter__(self) -> Iterator[Example]:
+    def __iter__(self) -> Iterator[Lesson]:
         names, shares = list(_SECTIONS), [share for share, _ in _SECTIONS.values()]
         while True:
             [name] = sections = self._random.choices(names, shares)
@@ -84,7 +82,11 @@ class Examples:
             if self._chance(0.06):
                 words += [Word(self._random.choice(".,"), "talk"), *self._sentence("chat")]
             if words := self._mangled(words):
-                yield Example(words, frozenset(sections).intersection(ACTS))
+                marks = [
+                    Mark(w.text, not at, {"role": w.role}, wished=w.wished) for at, w in enumerate(words)
+                ]
+                marks[0].classes |= {f"act {act}": "yes" if act in sections else "no" for act in ACTS}
+                yield marks
 
     def _chance(self, chance: float) -> bool:
         return self._random.random() < chance
@@ -96,7 +98,7 @@ class Examples:
         if section == "query":
             return self._marked(self._pick("queries"), "product")
         words = []
-        sentences = self._material.bare if self._chance(0.15) else self._material.sentences
+        sentences = self._material.bare if self._chance(0.25) else self._material.sentences
         for part in self._random.choice(sentences[section]):
             if isinstance(part, list):
                 words += [Word(word, "talk", self._chance(0.005)) for word in part]

@@ -1,1 +1,0 @@
-"""Trains the message tagger: `python -m copilot.training`. Needs the `train` extra."""

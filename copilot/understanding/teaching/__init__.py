@@ -1,0 +1,1 @@
+"""The lessons from which the compact encoder learns what a turn of a conversation does."""
