@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from pathlib import Path
 from statistics import quantiles
 from time import perf_counter
@@ -94,11 +95,32 @@ async def measure(url: str, log: ExposureLog, searches: int) -> None:
             print(f"| {earlier} | {figures} | {hinted / searches:.0%} |")
 
 
+async def growth(url: str, log: ExposureLog, searches: int) -> None:
+    """The cost of a hint where ten times as much is known of the shopper."""
+    things = [f"dewalt {noun}" for kind in BUILT_IN.kinds.values() for noun in kind.nouns[:1]]
+    little = {"owns": FACTS["owns"][:4], "shoeSize": ["9.5"]}
+    much = FACTS | {"owns": [*FACTS["owns"], *things[:38]]}
+    async with Redis.from_url(url) as redis:
+        for id, held in (("little", little), ("much", much)):
+            await redis.set(profile_key(id), full_profile(id, held).model_dump_json())
+        service = HintService(Table(redis), Rollout.parse("on"), log, timeout=60)
+        seconds = dict.fromkeys(("little", "much"), 0.0)
+        for n, id in product(range(searches), seconds):
+            start = perf_counter()
+            await service.hints(HintsRequest(shopper_id=id, query=QUERIES[n % len(QUERIES)]))
+            seconds[id] += perf_counter() - start
+    few, many = (1000 * each / searches for each in seconds.values())
+    print(
+        f"\nA hint takes {few:.2f} ms with 5 facts and {many:.2f} ms with 50: {many / few:.2f} times as long."
+    )
+
+
 @click.command(help=__doc__)
 @click.option("--searches", type=click.IntRange(100), default=5_000, show_default=True, help="For each row.")
 def main(searches: int) -> None:
     with redis_server() as url, tempfile.TemporaryDirectory() as folder:
-        asyncio.run(measure(url, ExposureLog(Path(folder) / "exposures.jsonl"), searches))
+        for benchmark in (measure, growth):
+            asyncio.run(benchmark(url, ExposureLog(Path(folder) / "exposures.jsonl"), searches))
 
 
 if __name__ == "__main__":

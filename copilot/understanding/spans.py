@@ -48,7 +48,9 @@ def tagged(words: list[str], wished: list[bool], catalog: Catalog) -> tuple[list
             if is_cut and _belong_together(words[pair[0]], words[pair[1]], words[talk], catalog):
                 tags.roles[talk] = tags.roles[other]
     if len(words) == 1 and (term(words[0]) in ATTRIBUTE_OF or term(words[0]) in AUDIENCES):
-        return [Span(words, "wanted", dict(zip(ROLES, _surely("wish"), strict=True)))], dict.fromkeys(tags.acts, 0)
+        return [Span(words, "wanted", dict(zip(ROLES, _surely("wish"), strict=True)))], dict.fromkeys(
+            tags.acts, 0
+        )
     meant = {at for at, stance in enumerate(stances) if stance != "talk"}.difference(pasted)
     for run in runs:
         for cue, refused in _plain_refusals(words, run, brands, meant, catalog):

@@ -125,12 +125,13 @@ class _Shelf:
         belief = self._named.get((key, name)) or self._meeting(seen, name)
         if belief is None:
             self._beliefs.append(belief := Belief(key, self._life))
-        was_active = belief.active
+        # Naming a thing again says nothing of the others that have become facts beside it.
+        again = key == "owns" and belief.active and not seen.claim.standing
         self._named[key, name] = belief
         belief.add(seen, name)
-        if belief.active and len(self._beliefs) > 1:
-            rivals = self._beliefs[-_COMPARED:]
-            self._drop([b for b in rivals if b is not belief and self._replaces(belief, b, again=was_active)])
+        if len(self._beliefs) > 1 and belief.active:
+            rivals = [b for b in self._beliefs[-_COMPARED:] if b is not belief and not (again and b.active)]
+            self._drop([rival for rival in rivals if self._replaces(belief, rival)])
 
     def remove(self, seen: Seen, name: Identity) -> None:
         key, claim = seen.claim.key, seen.claim
@@ -171,8 +172,7 @@ class _Shelf:
         ]
         return max(found, key=lambda belief: (belief.active, belief.latest.entry.at), default=None)
 
-    def _replaces(self, newer: Belief, older: Belief, *, again: bool) -> bool:
-        """`again` says that the newer was a fact before this sighting."""
+    def _replaces(self, newer: Belief, older: Belief) -> bool:
         claim = newer.latest.claim
         # "My hair is thick and curly": neither word of one message is the newer.
         if newer.latest.entry is older.latest.entry:
@@ -180,7 +180,7 @@ class _Shelf:
         if newer.key != older.key:
             return newer.name == older.name
         if newer.key == "owns":
-            if newer.beside or older.beside or (again and older.active and not claim.standing):
+            if newer.beside or older.beside:
                 return False
             kind = newer.name.kind
             if claim.standing and kind and kind == older.name.kind:

@@ -50,7 +50,7 @@ class Retention:
     def keeps(self, entry: Entry, claim: Sighting) -> bool:
         if self.expiry(entry, claim) <= self.now or self._unwanted(claim):
             return False
-        if any(BLOT in blot(words) for words in (claim.value, claim.person or "")):
+        if _has_identifier(claim.value, claim.person):
             return False
         if claim.person and not self.policy.keep_people:
             return False
@@ -174,6 +174,11 @@ class Retention:
                 text.text = blot(
                     text.text, [*spans, *(match.span() for match in anywhere.finditer(text.text))]
                 )
+
+
+@lru_cache(maxsize=4096)
+def _has_identifier(value: str, person: str | None) -> bool:
+    return BLOT in blot(value) or BLOT in blot(person or "")
 
 
 @lru_cache(maxsize=4096)

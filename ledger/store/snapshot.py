@@ -163,11 +163,12 @@ class Snapshot:
         history = self.history
         at_hand = [(s, e) for s in history.sessions for e in s.entries if e.claims and e.key in history.texts]
         own = {entry.key for session in history.sessions for entry in session.entries}
+        since = millis(now) - DAY
         recent = [
             (session, entry)
             for session in (self._witnesses if self._excerpt and at_hand else ())
             for entry in session.entries
-            if entry.at > millis(now) - DAY and entry.key not in own
+            if entry.at > since and entry.key not in own
         ]
         asked = {visit for pair in (*at_hand, *recent) for visit in visits.in_question(*pair)}
         found = await guests.among(self._link, asked)

@@ -24,7 +24,7 @@ def profile_view(profile: Profile) -> Iterator[RenderableType]:
         row
         for person in ledger.people
         for row in [
-            (_called(person), "", "", count(person.sessions, "session"), person.id),
+            (called(person), "", "", count(person.sessions, "session"), person.id),
             *(("", fact.key, fact.value, _weight(fact), fact.id) for fact in person.facts),
         ]
     ]
@@ -100,7 +100,7 @@ def barred_notice(outcomes: Counter[Outcome]) -> None:
         notice(f"Messages not stored: {', '.join(parts)}.")
 
 
-def _called(person: LedgerPerson) -> str:
+def called(person: LedgerPerson) -> str:
     parts = dict.fromkeys(filter(None, (person.person, person.name)))
     if (months := person.age_months) is None:
         return " ".join(parts)

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from schemas.private import Prompt
 from schemas.profile import Ledger
+from shopper_ledger.cli.views import called
 from shopper_ledger.demo.outcome import Dropped, Outcome
 from shopper_ledger.terminal import count, marked, safe
 
@@ -20,6 +21,10 @@ _KINDS = {
     "shoeSize": "Shoe size",
     "clothingSize": "Clothing size",
     "size": "Other size",
+    "height": "Height",
+    "braSize": "Bra size",
+    "ringSize": "Ring size",
+    "bedSize": "Bed size",
     "skinType": "Skin",
     "hairType": "Hair",
     "diet": "Diet",
@@ -28,6 +33,7 @@ _KINDS = {
     "household": "Age",
     "brandLiked": "Likes",
     "brandAvoided": "Avoids",
+    "prefers": "Habit",
     "gender": "Gender",
     "audience": "Audience",
     "color": "Colour",
@@ -105,7 +111,8 @@ def _kept(ledger: Ledger) -> dict[str, list[Text]]:
         cells[fact.key].append(cell(fact.value, "candidate", "default"))
     for person in ledger.people:
         theirs = ", ".join(f"{_KINDS[fact.key].lower()} {fact.value}" for fact in person.facts)
-        cells["person"].append(cell(person.person, theirs))
+        cells["person"].append(cell(called(person), theirs))
+    cells["prefers"] += [cell(habit.value, count(habit.sessions, "session")) for habit in ledger.habits]
     cells["brandLiked"] += [cell(name, "stated") for name in ledger.brands.liked]
     cells["brandAvoided"] += [cell(name, "stated") for name in ledger.brands.avoided]
     return cells
