@@ -9,15 +9,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from language.tokens import split
-
 
 class BadVocabulary(ValueError):
     """The message names the entry at fault."""
 
 
 def _has_words(phrase: str) -> str:
-    if not any(word[0].isalnum() for word in split(phrase) if word):
+    if not any(map(str.isalnum, phrase)):
         raise ValueError("has no letter or digit")
     return phrase
 

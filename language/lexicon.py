@@ -54,10 +54,12 @@ def pairs(name: str, sign: str) -> Iterator[tuple[str, str]]:
         yield from ((other, word) for other in _entries(others))
 
 
-def _plurals(word: str) -> list[str]:
+@cache
+def _plurals(phrase: Phrase) -> tuple[Phrase, ...]:
+    *rest, word = phrase
     if len(word) < 3 or not word.isalpha():
-        return []
-    return [f"{word}s", f"{word[:-1]}ies" if word.endswith("y") else f"{word}es"]
+        return ()
+    return (*rest, f"{word}s"), (*rest, f"{word[:-1]}ies" if word.endswith("y") else f"{word}es")
 
 
 class Lexicon:
@@ -65,9 +67,7 @@ class Lexicon:
 
     def __init__(self, phrases: Mapping[Phrase, frozenset[str]]) -> None:
         self.phrases = phrases
-        self._longest: dict[str, int] = {}
-        for phrase in phrases:
-            self._longest[phrase[0]] = max(len(phrase), self._longest.get(phrase[0], 0))
+        self._longest = {phrase[0]: len(phrase) for phrase in sorted(phrases, key=len)}
 
     @classmethod
     def of(cls, *names: str, plurals: bool = False) -> Self:
@@ -78,15 +78,16 @@ class Lexicon:
     @classmethod
     def tagged(cls, lists: Iterable[Tagged], *, plurals: bool = True) -> Self:
         """With `plurals`, "puppy" also finds "puppies", unless that is an entry itself."""
-        phrases: defaultdict[Phrase, frozenset[str]] = defaultdict(frozenset)
-        for entries, tags in lists:
+        phrases: dict[Phrase, frozenset[str]] = {}
+        for entries, listed in lists:
+            tags = frozenset(listed)
             for phrase in map(_phrase, entries):
-                phrases[phrase] = phrases[phrase].union(tags)
-        guessed: defaultdict[Phrase, frozenset[str]] = defaultdict(frozenset)
+                phrases[phrase] = phrases[phrase] | tags if phrase in phrases else tags
+        guessed: dict[Phrase, frozenset[str]] = {}
         for phrase, tags in phrases.items() if plurals else ():
-            for plural in _plurals(phrase[-1]):
-                guessed[*phrase[:-1], plural] |= tags
-        return cls({**guessed, **phrases})
+            for plural in _plurals(phrase):
+                guessed[plural] = guessed[plural] | tags if plural in guessed else tags
+        return cls(guessed | phrases)
 
     def holds(self, text: str) -> bool:
         return _phrase(text) in self.phrases

@@ -68,6 +68,9 @@ def tokenize(text: str) -> list[Token]:
 
 def split(text: str) -> tuple[str, ...]:
     """The words of `tokenize` alone."""
+    words = text.lower().split()
+    if text.isascii() and "".join(words).isalpha() and _CONTRACTIONS.keys().isdisjoint(words):
+        return tuple(words)  # Most of a vocabulary, and several times as fast.
     return tuple([word for match in _TOKEN.finditer(text) for word in _spell(match[0])])
 
 

@@ -47,7 +47,8 @@ class CompactReader:
                 f"{folder / FILE} has other tags than this release reads. Run `train` again."
             )
         self.vocabulary = Vocabulary(about["pieces"].split("\n"))
-        self._pool = ThreadPoolExecutor(threads or default_threads(), "reader")
+        self.folder, self.threads = folder, threads or default_threads()
+        self._pool = ThreadPoolExecutor(self.threads, "reader")
         self.tokens = (0, 0)
 
     def read(self, sessions: Sequence[Session]) -> list[Reading | Unreadable]:

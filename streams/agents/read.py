@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import chain, starmap
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -31,6 +32,7 @@ log = logger(__name__)
 
 _Value = TypeVar("_Value")
 
+_GROUPS = 4
 _DEFERRAL = timedelta(seconds=5)
 
 
@@ -69,7 +71,9 @@ class Read:
         batch_size: int,
     ) -> None:
         self.topics: Sequence[str] = (cluster.ready_topic,)
-        self.batch_size = batch_size
+        self.batch_size = _GROUPS * batch_size
+        self._model_batch = batch_size
+        self._loading, self._reading = asyncio.Lock(), asyncio.Lock()
         self._cluster = cluster
         self._table = table
         self._publisher = publisher
@@ -81,15 +85,26 @@ class Read:
         shoppers = announced(records)
         while shoppers:
             await self._model.recovered()
-            loaded = await asyncio.gather(*(self._begin(*shopper) for shopper in shoppers.items()))
-            turns = [turn for turn in loaded if turn]
-            await self._read(turns)
-            await asyncio.gather(*(self._guarded(turn.record, self._commit(turn)) for turn in turns))
+            listed, size = list(shoppers.items()), self._model_batch
+            groups = (self._serve(listed[start : start + size]) for start in range(0, len(listed), size))
+            turns = list(chain(*await asyncio.gather(*groups)))
             if self._model.up:
                 # A long history goes on at once while nobody else waits, and else takes its place in line.
                 turns = [] if waiting() else [t for t in turns if len(t.results) == SEGMENTS_A_TURN]
             shoppers = {turn.shopper_id: turn.record for turn in turns}
         return len(records)
+
+    async def _serve(self, shoppers: list[tuple[str, Record]]) -> list[_Turn]:
+        """While the model reads one group, the one before is committed, and the next is loaded."""
+        async with self._loading:
+            turns = [turn for turn in await asyncio.gather(*starmap(self._begin, shoppers)) if turn]
+            await self._reading.acquire()
+        try:
+            await self._read(turns)
+        finally:
+            self._reading.release()
+        await asyncio.gather(*(self._guarded(turn.record, self._commit(turn)) for turn in turns))
+        return turns
 
     async def _begin(self, shopper_id: str, record: Record) -> _Turn | None:
         loading = self._retry(lambda: self._table.unread(shopper_id, datetime.now(UTC)))
@@ -108,8 +123,8 @@ class Read:
 
     def _batches(self, work: list[tuple[_Turn, Segment]]) -> Iterator[list[tuple[_Turn, Segment]]]:
         fresh = [pair for pair in work if not pair[1].failures]
-        for start in range(0, len(fresh), self.batch_size):
-            yield fresh[start : start + self.batch_size]
+        for start in range(0, len(fresh), self._model_batch):
+            yield fresh[start : start + self._model_batch]
         # One that has failed before may well hang the model again, so it goes alone.
         yield from ([pair] for pair in work if pair[1].failures)
 

@@ -58,11 +58,16 @@ def command(
         notice(source.summary)
         events = [*source.guests(), *(event for _, event in source.events())]
 
+    from extractors.compact.reader import CompactReader
     from extractors.extractor import Extractor
     from shopper_ledger.build import build
+    from shopper_ledger.build_shared import WORTHWHILE, build_shared
 
     with closing(model.open()) as reader, progress("Reading") as on_progress:
-        built = build(events, Extractor(reader, policy.known), policy.policy(), source.now, on_progress)
+        if isinstance(reader, CompactReader) and reader.threads > 1 and len(events) >= WORTHWHILE:
+            built = build_shared(events, reader, policy.policy(), source.now, on_progress)
+        else:
+            built = build(events, Extractor(reader, policy.known), policy.policy(), source.now, on_progress)
     barred_notice(built.outcomes)
     if report:
         _print_report(built, source.now, as_json)

@@ -1,8 +1,17 @@
 import gzip
 import json
+from contextlib import closing
 
+from extractors.compact.reader import CompactReader
+from extractors.extractor import Extractor
+from extractors.models import COMPACT
 from extractors.reader import ModelUnavailable, Unreadable
 from ledger.core.ids import fact_id
+from ledger.core.policy import Policy
+from schemas.events import Erase
+from shopper_ledger import build_shared
+from shopper_ledger.build import build as build_alone
+from tests.ledger import story
 
 KINDLE, GARMIN = "sleeve for my Kindle", "strap for my Garmin"
 
@@ -138,3 +147,16 @@ def test_real_model_reads_a_csv_export(cli, compact, tmp_path):
     assert (result.exit_code, explanation["shopperId"], message["state"]) == (0, "007", "read")
     assert "sleeve" in message["intents"][0]["product"]
     assert f"Model: {compact.name}" in result.stderr
+
+
+def test_processes_that_share_a_file_give_what_one_gives(monkeypatch):
+    monkeypatch.setattr(build_shared, "_SHARE", 4)
+    texts = ["sleeve for my kindle", "slippers size 11", "boots for my niece, she takes a 4", "lamp"]
+    events = [story.message(texts[n % 4], story.day(-n), f"s{n}", f"u{n % 5}") for n in range(1, 40)]
+    events += [story.message("", story.day(-1), "s1", None), Erase(shopper_id="u2", at=story.day(-9))]
+    with closing(CompactReader(COMPACT, threads=2)) as reader:
+        one = build_alone(events, Extractor(reader), Policy(), story.START)
+        many = build_shared.build_shared(events, reader, Policy(), story.START, lambda *_: None)
+    assert many.outcomes == one.outcomes and many.histories.keys() == one.histories.keys()
+    for id, history in one.histories.items():
+        assert many.histories[id].explain(story.START) == history.explain(story.START)
