@@ -6,20 +6,15 @@ from typing import Any
 
 from copilot.index.catalog import Catalog
 from copilot.search import Copilot
-from copilot.tuning import Tuning
-
-SIMULATED = Tuning(for_simulator=True)
 
 
 class Agent:
     def __init__(self, catalog: str | Path | Copilot) -> None:
         """Takes the path of a catalog, or a copilot that is already built."""
-        self._copilot = (
-            catalog if isinstance(catalog, Copilot) else Copilot(Catalog.read(catalog), tuning=SIMULATED)
-        )
+        self._copilot = catalog if isinstance(catalog, Copilot) else Copilot(Catalog.read(catalog))
 
     def reset(self, session_id: str, user_profile: Mapping[str, Any] | None) -> None:
-        self._copilot.start(session_id, (user_profile or {}).get("preference_tags") or ())
+        self._copilot.start(session_id, (user_profile or {}).get("preference_tags") or (), simulated=True)
 
     def respond(self, session_id: str, user_message: str, turn: int, top_k: int) -> dict[str, Any]:
         """The conversation counts its own turns, so `turn` is not used."""

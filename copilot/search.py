@@ -44,11 +44,12 @@ class Copilot:
         self._conversations: OrderedDict[str, Conversation] = OrderedDict()
         self._lock = threading.Lock()
 
-    def start(self, conversation_id: str, interests: Iterable[str] = ()) -> None:
+    def start(self, conversation_id: str, interests: Iterable[str] = (), *, simulated: bool = False) -> None:
         """Begin afresh. `interests` are attributes, such as "material", that the shopper cares about."""
         with self._lock:
             self._conversations.pop(conversation_id, None)
-            self._conversation(conversation_id).interests = tuple(interests)
+            state = self._conversation(conversation_id)
+            state.interests, state.simulated = tuple(interests), simulated
 
     def end(self, conversation_id: str) -> None:
         with self._lock:
@@ -80,16 +81,20 @@ class Copilot:
     def _answer(self, state: Conversation, message: str, profile: Profile | None, limit: int) -> Reply:
         catalog = self.catalog
         heard = utterance.read(
-            message, catalog, asked=state.question, wished=state.wishes.terms | {*state.product.terms}
+            message,
+            catalog,
+            asked=state.question,
+            wished=state.wishes.terms | {*state.product.terms},
+            opening=not state.turn,
         )
         closing, asks_place = "Glad to help.", False
         if "details" in heard.acts:
             row = _pointed_at(heard.place or 0, state.shown)
-            asks_place = row is None and bool(state.shown)
+            asks_place = (row is None or heard.place is None) and bool(state.shown)
             closing = _which(len(state.shown)) if row is None else _details(row, catalog)
         elif not _THANKS.search(message):
             closing = ""
-        state.hear(heard, catalog, shrugs_turn_the_page=self._tuning.for_simulator)
+        state.hear(heard, catalog)
         ranking = self._ranking(state)
         if not len(ranking.rows) and state.turned_down and "reject" not in heard.acts:
             # A shrug moves on to other products while there are any, but it refuses none.

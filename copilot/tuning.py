@@ -31,9 +31,9 @@ class Tuning:
     """For an early feature that says little else: "cotton" is not "cotton lining"."""
     lack: float = 2.4
     """For saying that it lacks what was ruled out. Against having that in other words, or denying a wish."""
-    bm25: float = 3.0
+    bm25: float = 8.0
     """As a share of the best candidate's."""
-    meaning: float = 8.0
+    meaning: float = 13.0
     price: float = 4.0
     seen: float = 3.4
     """Against a product that was passed over. Less than the fit, so that it never outweighs a wish."""
@@ -54,12 +54,6 @@ class Tuning:
     """The same for "any feature?", whose answer splits only as far as the listings differ."""
     narrow_question: float = 0.8
     """How often a question about colour does. Other attributes are scaled from it."""
-
-    for_simulator: bool = False
-    """The benchmark's shopper stops on seeing their product, and tells more at each open question.
-
-    So any reply turns a list down, and an open question is worth asking again. With people, neither holds.
-    """
 
     def credit(self, kind: Kind) -> float:
         """What a sense of a word is worth, beside the word itself."""

@@ -5,7 +5,6 @@ python -m benchmarks.copilot.ablation CATALOG SESSIONS --draw 1000
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -58,7 +57,7 @@ def main(
         tuning, patched = (change, nullcontext()) if isinstance(change, Tuning) else (Tuning(), change)
         with patched:
             outcomes = play(
-                Agent(Copilot(index, tuning=replace(tuning, for_simulator=True))),
+                Agent(Copilot(index, tuning=tuning)),
                 sessions,
                 products,
                 SHOPPERS[shoppers],

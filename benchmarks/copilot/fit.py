@@ -15,7 +15,6 @@ from benchmarks.copilot.inputs import FILE, print_table
 from benchmarks.copilot.people import SHOPPERS
 from benchmarks.copilot.protocol import Row, draw, play, rows
 from copilot import Agent, Catalog, Copilot
-from copilot.agent import SIMULATED
 from copilot.dialogue.conversation import Conversation
 from copilot.ranking.order import Ranking
 from copilot.tuning import Tuning
@@ -31,7 +30,7 @@ class _Recording(Copilot):
     target = -1
 
     def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog, tuning=SIMULATED)
+        super().__init__(catalog)
         self.turns: list[dict[str, np.ndarray]] = []
 
     def _ranking(self, state: Conversation) -> Ranking:

@@ -30,7 +30,7 @@ class _Timed:
         self.queries: list[tuple[str, str]] = []
 
     def reset(self, session_id: str, user_profile: Any) -> None:
-        self._copilot.start(session_id)
+        self._copilot.start(session_id, simulated=True)
 
     def respond(self, session_id: str, user_message: str, turn: int, top_k: int) -> dict[str, Any]:
         started = perf_counter()

@@ -51,6 +51,11 @@ class Conversation:
     """For the planner; None once there are too many."""
     interests: tuple[str, ...] = ()
     """What the shopper's earlier purchases stress, such as "material"."""
+    simulated: bool = False
+    """The benchmark's shopper stops on seeing their product, and tells more at each open question.
+
+    So any reply turns a list down, and an open question is worth asking again. With people, neither holds.
+    """
     question: str | None = None
     asked: list[str] = field(default_factory=list)
     unanswered: Counter[str] = field(default_factory=Counter)
@@ -73,7 +78,7 @@ class Conversation:
     def overridden(self) -> list[str]:
         return self.wishes.overridden
 
-    def hear(self, heard: Utterance, catalog: Catalog, *, shrugs_turn_the_page: bool = False) -> None:
+    def hear(self, heard: Utterance, catalog: Catalog) -> None:
         self.turn += 1
         if self.refusing and heard.is_an_addition and "product" not in heard.acts:
             _refuse_allergens_too(heard)
@@ -94,7 +99,7 @@ class Conversation:
         same = before == self._wants()
         # Saying a wish again insists on it; it does not turn the list down.
         insists = bool(wishes or heard.budget or heard.acts & {*ORDERS}) and "reject" not in heard.acts
-        passes = "reject" in heard.acts or (shrugs_turn_the_page and not heard.is_content)
+        passes = "reject" in heard.acts or (self.simulated and not heard.is_content)
         if changed_mind or (same and insists):
             self.seen.clear()
         elif passes:

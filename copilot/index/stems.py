@@ -19,7 +19,11 @@ _MARK = re.compile(rf"((?:{_STOP}|[-=]>|[:&+=>→$])(?:\s*(?:{_STOP}))*)")
 _MARKS = {"-": ",", "(": ",", ")": ",", "—": ",", "–": ",", ";": ",", "|": ",", "•": ",", "!": ".", "": "."}
 _MARKS |= {"+": "&", "->": "→", "=>": "→"}
 _SHORTHAND = {"w/o": "without", "w/": "with", "3/4": "three quarter"}
-_SHORTENED = re.compile(r"\b(?:w/o\b|w/|3/4\b)")
+_SHORTENED = re.compile(r"\b(?:w/o\b|w/|3/4\b(?=(?:th)?[ -]*(?:sle|len)))")
+# "2 in. x 4 in." must meet "2x4", and "36 in. Vanity" "36 inch vanity".
+_BEFORE_BY = re.compile(r"(?<=\d)[ -]?(?:in|inch|inches|ft|cm|mm)\.?(?: [wdhl])? ?(?=x ?\d)")
+_INCHES = re.compile(r"(?<=\d)[ -]?in\.")
+_ABBREVIATED = re.compile(r"(?<=\b(?:ft|oz|lb|cu|sq|qt))\.|(?<=\bgal)\.")
 _STEMMER = Stemmer.Stemmer("english", 0)
 _STEMMING = threading.Lock()
 _LISTS = in_order("listings")
@@ -33,6 +37,7 @@ _PAIR_STARTS = frozenset(phrase.split()[0] for phrase in _SAME if " " in phrase)
 def fold(text: str) -> str:
     """Lower case, without accents, apostrophes, thousands separators or shorthand."""
     plain = flattened(_GLUED.sub(" ", text))
+    plain = _ABBREVIATED.sub(" ", _INCHES.sub(" inch ", _BEFORE_BY.sub(" ", plain)))
     return _SHORTENED.sub(lambda found: f"{_SHORTHAND[found[0]]} ", plain)
 
 

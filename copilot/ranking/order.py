@@ -70,11 +70,12 @@ def rank(candidates: Candidates, state: Conversation, catalog: Catalog, tuning: 
     wishes = {wish.terms: wish for wish in state.wishes}.values()
     evidence = Evidence(rows, [state.product, *(wish.clause for wish in wishes)], catalog, tuning)
     signals: defaultdict[str, Column] = defaultdict(lambda: np.zeros(len(rows)))
-    signals["bm25"] += candidates.bm25
-    said = [
-        word.lower() for clause in (state.product, *(w.clause for w in wishes)) for word in clause.content
-    ]
-    signals["meaning"] = catalog.meanings.nearness([*said, *state.unknown], rows)
+    # These judge how a product is named. Later wishes are mostly met by its features, and weighed below.
+    naming = [wish.clause for wish in wishes if wish.turn <= state.opened and (wish.naming or not state.head)]
+    said = [word.lower() for clause in (state.product, *naming) for word in clause.content]
+    share = 1 / (1 + 2 * (len(wishes) - len(naming)))
+    signals["bm25"] += share * candidates.bm25
+    signals["meaning"] = share * catalog.meanings.nearness([*said, *state.unknown], rows)
     signals["popularity"] = catalog.popularity[rows]
     signals["seen"] -= np.isin(rows, list(state.seen))
     if state.budget:

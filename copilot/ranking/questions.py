@@ -61,7 +61,7 @@ def choose(
     # An open question can be answered with anything that a listing says, so it tells all but twins apart.
     apart = max(float(1 - chances @ chances), 0.1)
     shrugs = state.unanswered["other"]
-    again = tuning.for_simulator and shrugs < 2 and not (shrugs and state.question == "other")
+    again = state.simulated and shrugs < 2 and not (shrugs and state.question == "other")
     if again or "other" not in state.asked:
         splits["other"] = tuning.open_question * 0.9**shrugs * apart * (1.2 if state.wishes else 1)
     if "feature" not in state.asked:

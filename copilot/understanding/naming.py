@@ -45,7 +45,7 @@ def nouns(clause: Clause, catalog: Catalog) -> set[str]:
         if own and _is_product(max(own, key=lambda listed: min(map(catalog.frequency, listed)))[-1], catalog):
             named.add(found)
     for sense in senses:
-        if len(sense.typed) > 1 and len(sense.listed) == 1 and _is_product(sense.listed[0], catalog):
+        if len(sense.typed) > 1 and _is_product(sense.listed[-1], catalog):
             named |= sense.typed
     return named - AUDIENCES
 
@@ -71,6 +71,13 @@ def split_name(clause: Clause, catalog: Catalog, *, opening: bool) -> tuple[Clau
     if len(content) > _LONGEST_NAME:
         return Clause(), []
     places = [at for at, word in enumerate(content) if term(word) in named]
+    after = Clause(content[places[-1] + 1 :][:1]).terms if places else ()
+    if (
+        after
+        and not catalog.category_share(term(content[places[-1]]))
+        and _heads_titles(content[places[-1]], after[0], catalog)
+    ):
+        return Clause(), []
     # Beside a product noun, only what the categories add to it: "phone case", "running shoes".
     least = 0.1 if places else 0
     # "For my wife" names a department, and "for my wife's Pixel" does not.
@@ -87,6 +94,13 @@ def split_name(clause: Clause, catalog: Catalog, *, opening: bool) -> tuple[Clau
     ]
     rest = [replace(clause, words=tuple(word for word in part if word not in name)) for part in (front, back)]
     return Clause(tuple({term(word): word for word in name}.values())), [part for part in rest if part.terms]
+
+
+def _heads_titles(noun: str, following: str, catalog: Catalog) -> bool:
+    """Whether the word after a noun is the product, as in "towel bar", and no detail, as in "towel blue"."""
+    return (
+        following.isalpha() and following not in ATTRIBUTE_OF and catalog.in_titles([term(noun), following])
+    )
 
 
 def names_product(name: Clause, clause: Clause, catalog: Catalog, *, described: bool) -> bool:
@@ -115,7 +129,7 @@ def moves_on(product: Clause, name: Clause, clause: Clause, heard: Utterance, ca
     if not (clause.role == "product" or "product" in heard.acts or is_plain):
         return False
 
-    if "product" in heard.acts and clause.role == "product":
+    if clause.role == "product" and ("product" in heard.acts or heard.reconsiders or len(name.terms) > 1):
         return True
     # The more listings of the present product mention the noun, the likelier it is one of its parts.
     current = products_named(product, catalog)

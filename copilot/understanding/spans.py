@@ -17,6 +17,9 @@ from language import negation
 from language.negation import NEGATORS
 
 _STANCES = ("talk", "wanted", "old", "not", "attribute")
+_KEYWORDS = 8
+_IN_A_NAME = frozenset({"in", "on", "of", "to", "for", "with", "and", "the", "a", "color", "&"})
+_OF_PRICE = ("cheaper", "dearer", "cheapest", "dearest", "best rated")
 _OF_STANCE = np.array([[("wanted" if role in WANTED else role) == one for one in _STANCES] for role in ROLES])
 
 
@@ -28,7 +31,9 @@ class Span(NamedTuple):
     """Of each role."""
 
 
-def tagged(words: list[str], wished: list[bool], catalog: Catalog) -> tuple[list[Span], dict[str, float]]:
+def tagged(
+    words: list[str], wished: list[bool], catalog: Catalog, *, opening: bool
+) -> tuple[list[Span], dict[str, float]]:
     """The spans, and the chance of each act. `words` has the punctuation too."""
     runs, brands = list(_runs(words)), list(catalog.brand_names.find(words))
     tags = _tags(words, wished, brands)
@@ -37,6 +42,12 @@ def tagged(words: list[str], wished: list[bool], catalog: Catalog) -> tuple[list
         hidden = set(pasted)
         tags = _tags([UNKNOWN if at in hidden else word for at, word in enumerate(words)], wished, brands)
         tags.roles[pasted] = _surely("wish")
+    if opening and _is_keywords(words, catalog) and max(map(tags.acts.__getitem__, _OF_PRICE)) < 0.5:
+        # With no list yet to speak of, "beech blocked" and "eureka" are searches.
+        for at, stance in enumerate(_stances(tags.roles)):
+            if stance != "wanted":
+                tags.roles[at] = _surely("product")
+        tags.acts.update(dict.fromkeys(tags.acts, 0))
     stances = _stances(tags.roles)
     words = list(words)
     for run in runs:
@@ -51,12 +62,26 @@ def tagged(words: list[str], wished: list[bool], catalog: Catalog) -> tuple[list
         return [Span(words, "wanted", dict(zip(ROLES, _surely("wish"), strict=True)))], dict.fromkeys(
             tags.acts, 0
         )
+    for name in brands:
+        if stances[name.start] == "talk" and not all(in_talk(words[at]) > 0.002 for at in name):
+            tags.roles[name.start : name.stop] = _surely("wish")
     meant = {at for at, stance in enumerate(stances) if stance != "talk"}.difference(pasted)
     for run in runs:
         for cue, refused in _plain_refusals(words, run, brands, meant, catalog):
             tags.roles[cue] = _surely("talk")
             tags.roles[refused] = _surely("not")
     return list(_spans(words, tags.roles)), tags.acts
+
+
+def _is_keywords(words: list[str], catalog: Catalog) -> bool:
+    """A few words of the catalog's, with no talk between them and nothing refused."""
+    meant = [word for word in words if word not in _IN_A_NAME]
+    return (
+        len(words) <= _KEYWORDS
+        and NEGATORS.isdisjoint(words)
+        and all(word[0].isalnum() and stems.named_term(word) for word in meant)
+        and 2 * sum(bool(catalog.frequency(term(word))) for word in meant) > len(meant)
+    )
 
 
 def _runs(words: list[str]) -> Iterator[range]:

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from copilot.index import stems
 from copilot.index.brands import unpunctuated
 from copilot.index.catalog import CATEGORY_SHARE, Catalog
+from copilot.index.spelling import in_talk
 from copilot.index.stems import ATTRIBUTE_NAMES, BROAD, PLACES, term
 from copilot.understanding import allergens
 from copilot.understanding.budget import Budget, take_budget
@@ -14,6 +15,7 @@ from copilot.understanding.clause import Clause
 from copilot.understanding.roles import CHANGES, WANTED
 from copilot.understanding.spans import Span, tagged
 
+_LONGEST = 24
 _SURE, _LIKELY = 0.6, 0.5
 _ADDING = frozenset({"also", "too", "same", "matching", "well", "it"})
 
@@ -54,7 +56,12 @@ class Utterance:
 
 
 def read(
-    message: str, catalog: Catalog, *, asked: str | None = None, wished: Container[str] = ()
+    message: str,
+    catalog: Catalog,
+    *,
+    asked: str | None = None,
+    wished: Container[str] = (),
+    opening: bool = False,
 ) -> Utterance:
     """`asked` is what our last question was about, and `wished` are the terms wanted so far."""
     budget, text = take_budget(stems.fold(message), asked=asked == "budget")
@@ -81,7 +88,7 @@ def read(
     if heard.acts or not words:
         return heard
 
-    spans, acts = tagged(words, [term(word) in wished for word in words], catalog)
+    spans, acts = tagged(words, [term(word) in wished for word in words], catalog, opening=opening)
     for span in spans:
         _note(heard, span, catalog)
     _note_allergens(heard, words)
@@ -95,6 +102,18 @@ def read(
 def _mended(before: str, word: str, catalog: Catalog) -> list[str]:
     """What follows "by" is a brand, and only one of the shop's can be the word that was meant."""
     meant = catalog.speller.mend(word)
+    if (
+        word.isalpha()
+        and len(word) < _LONGEST
+        and not catalog.frequency(stems.named_term(meant[0]) or word)
+        and term(word)
+    ):
+        # The index has "TuffScreen" as two words.
+        pairs = ([word[:cut], word[cut:]] for cut in range(3, len(word) - 2))
+        meant = next(
+            (pair for pair in pairs if not in_talk(word) and catalog.in_titles(list(map(stems.stem, pair)))),
+            meant,
+        )
     return [word] if before in ("by", "from", "brand") and not catalog.brand_names.starts(meant[0]) else meant
 
 

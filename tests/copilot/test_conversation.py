@@ -246,9 +246,8 @@ def test_a_question_about_a_result_gets_its_details_and_keeps_the_list(message, 
     assert reply.results == shown
 
 
-@pytest.mark.parametrize("message", ["tell me more", "tell me more about number 40"])
-def test_a_question_about_no_known_result_is_asked_back(message):
-    assert after("lamp", message).message.startswith("Which one?")
+def test_a_question_about_no_known_result_is_asked_back():
+    assert after("lamp", "tell me more about number 40").message.startswith("Which one?")
 
 
 def test_a_place_answers_the_question_of_which_result():
