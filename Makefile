@@ -31,7 +31,7 @@ check: .venv/dev
 .venv/runtime: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@echo "Installing into .venv. The first time, llama.cpp is compiled, which takes up to 10 minutes on two cores."
+	@echo "Installing into .venv. The first time, llama.cpp is compiled, which takes about 4 minutes on two cores."
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	@touch $@
 

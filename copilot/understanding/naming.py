@@ -115,8 +115,12 @@ def names_product(name: Clause, clause: Clause, catalog: Catalog, *, described: 
 def moves_on(product: Clause, name: Clause, clause: Clause, heard: Utterance, catalog: Catalog) -> bool:
     """Whether a name is another product's. After "dress", "belts" is one, and "with a belt" a wish."""
     head = head_of(name)
-    if head is None or head in product.terms or head not in nouns(name, catalog):
+    if head is None or head not in nouns(name, catalog):
         return False
+    if head in product.terms:
+        # "granola bars" after "chocolate bar" is another kind, and "running shoes" after "shoes" is not.
+        old, new = (set(each.terms) - AUDIENCES for each in (product, name))
+        return clause.role == "product" and bool(old - new and new - old)
     if not _meanings(name, catalog).isdisjoint(_meanings(product, catalog)):
         return False
     given_up = (other for other in (*heard.withdrawn, *heard.excluded) if len(other.terms) <= 2)
@@ -130,6 +134,8 @@ def moves_on(product: Clause, name: Clause, clause: Clause, heard: Utterance, ca
         return False
 
     if clause.role == "product" and ("product" in heard.acts or heard.reconsiders or len(name.terms) > 1):
+        return True
+    if heard.reconsiders and len(clause.terms) == 1 and catalog.category_share(head) >= CATEGORY_SHARE:
         return True
     # The more listings of the present product mention the noun, the likelier it is one of its parts.
     current = products_named(product, catalog)
