@@ -9,7 +9,7 @@ from schemas.reading import Reading
 _LEAST_FOR_A_FACT = 0.4
 # It cannot tell a wrong edge ("hercules mixer that"). So a doubtful fact is only implied, and needs a second
 # sighting; and a doubtful person, who would count at once, is left out.
-_SURE_FACT = 0.6
+_SURE_FACT = 0.7
 _SURE_PERSON = 0.6
 # Nothing checks a sensitive flag, and a needless one puts a poor question to the shopper.
 _LEAST_FOR_A_FLAG = 0.7

@@ -10,7 +10,7 @@ from schemas.verified import Standing
 
 # Words that a model copies along with a value: "size 9", "oily skin", "my kindle".
 TRIMMED: dict[FactKey, tuple[str, ...]] = {
-    "owns": ("possessive", "determiner", "urging", "link", "relative"),
+    "owns": ("possessive", "determiner", "urging", "link", "relative", "model"),
     "shoeSize": ("size", "determiner", "link", "shoes"),
     "clothingSize": ("size", "determiner", "link", "garment"),
     "skinType": ("skin", "possessive"),
