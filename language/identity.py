@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
-from language.lexicon import Lexicon, load
+from language.lexicon import Lexicon, load, pairs
 from language.sizes import REGIONS, system_of
 from language.spelling import normalize
 from language.things import thing
@@ -15,6 +15,7 @@ from language.vocabulary import Vocabulary
 _YEAR = re.compile(r"(?:19[5-9]|20[0-3])\d")
 _DOER = re.compile(r"(?<=\w\w)(?:(\w)\1)?(?:ing|ers?|ists?|s|e)$")
 _MOST_WORDS = 6
+_NICKNAMES = dict(pairs("nicknames", "="))
 
 
 class Identity(NamedTuple):
@@ -47,7 +48,8 @@ def identify(
         # The list has a "playstation 5" beside its "playstation".
         line = split(found.line or "")
         numbers = tuple(word for word in line if word.isdecimal())
-        return Identity(found.words, found.kind, line[0] if line else None, numbers + found.model)
+        words = frozenset(_NICKNAMES.get(word, word) for word in found.words)
+        return Identity(words, found.kind, line[0] if line else None, numbers + found.model)
     if key == "pet":
         return _animal(vocabulary, normalized)
     if key == "activity":

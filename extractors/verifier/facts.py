@@ -10,6 +10,8 @@ from extractors.verifier.evidence import FOREIGN, UNTYPED, Evidence, Named, Refu
 from extractors.verifier.mentions import Mention
 from extractors.verifier.sizes import MEASURES
 from extractors.verifier.subjects import Owner
+from language.placing import place
+from language.vocabulary import Vocabulary
 from schemas.reading import Fact, FactKey
 from schemas.verified import ClaimKey, Rule
 
@@ -36,6 +38,7 @@ def check_fact(evidence: Evidence, fact: Fact, person: Sequence[Named] = ()) -> 
     if fact.key not in text.vocabulary.keys:
         evidence.refuse("key", fact.value, Refusal("typed", "the vocabulary has no such key"))
         return []
+    fact = _rekeyed(text.vocabulary, fact)
     trimmed = keys.TRIMMED.get(fact.key, ("possessive", "determiner", "size", "link"))
     places = [text.trim(words, *trimmed) for words in text.find(fact.value)]
     if fact.key in MEASURES:
@@ -72,6 +75,14 @@ def check_fact(evidence: Evidence, fact: Fact, person: Sequence[Named] = ()) -> 
     return list(best.values())
 
 
+def _rekeyed(vocabulary: Vocabulary, fact: Fact) -> Fact:
+    """A reader takes many a rare word for an animal: "my sage bambino", "I'm a fruitarian"."""
+    if fact.key != "pet" or any(place(vocabulary, "pet", word) for word in (fact.value, *fact.value.split())):
+        return fact
+    key = next((key for key in ("diet", "owns") if place(vocabulary, key, fact.value)), fact.key)
+    return fact.model_copy(update={"key": key})
+
+
 def _judge(evidence: Evidence, fact: Fact, words: range, labels: dict[Mention, range]) -> Finding | Refusal:
     text, key, at = evidence.text, fact.key, words.start
     if text.is_foreign(at):
@@ -96,9 +107,8 @@ def _judge(evidence: Evidence, fact: Fact, words: range, labels: dict[Mention, r
         stated = False
     if key in _BRANDS or key == "household" or fact.retracted:
         stated = True
-    # "I sold my car" names no model, and takes back whichever it was.
-    any_of_a_kind = fact.retracted and key == "owns" and text.has(words[-1], "generic")
-    if not any_of_a_kind and (reason := _misfit(evidence, words, key, stated)):
+    # "I sold my car" and "I sold the golf" name no device, and take back whichever it was.
+    if not (fact.retracted and key == "owns") and (reason := _misfit(evidence, words, key, stated)):
         return Refusal("typed", reason, at)
     subject = named.who if named else next((each for each in owner.mentions if each.kind == "shopper"), None)
     local = subject is not None and text.message[subject.lead] == text.message[at]

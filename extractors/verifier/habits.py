@@ -34,7 +34,9 @@ def check_qualities(evidence: Evidence, reading: Reading) -> Iterator[Finding]:
         )
         product = range(start, stop)
         owner, frame = evidence.subjects.owner(words, "owns"), evidence.parse.frames[words.start]
-        wanted = frame.mood in ("plain", "planned") and not (owner.stated or frame.verb & {"be", "hate"})
+        wanted = frame.mood in ("plain", "planned") and not (
+            owner.stated or frame.about or "hate" in frame.verb
+        )
         own = not anothers and all(each.who.kind == "shopper" for each in owner.mentions)
         if wanted and own and product[-1] not in words and not evidence.screen.touches(product):
             # The product is kept only as one of a few numbers: enough to count kinds, and no more.

@@ -1,6 +1,7 @@
 import pytest
 
 from language.placing import place
+from language.qualities import quality_of
 from language.sizes import system_of
 from language.spelling import normalize
 from language.things import Thing, thing
@@ -115,3 +116,9 @@ def test_every_listed_value_is_placed_under_its_key():
     listed = [(name, value) for name, key in BUILT_IN.keys.items() for value in key.all_values]
     listed += [("owns", noun) for kind in BUILT_IN.kinds.values() for noun in kind.nouns]
     assert [each for each in listed if not place(BUILT_IN, *each)] == []
+
+
+def test_every_listed_quality_is_found_in_each_of_its_spellings():
+    key = BUILT_IN.qualities
+    for value in key.all_values:
+        assert {quality_of(BUILT_IN, each) for each in (value, *key.spellings.get(value, ()))} == {value}

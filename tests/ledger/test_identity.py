@@ -26,6 +26,7 @@ def ledger_of(*events, now=None):
         (["owns=iphone!", "owns=iphone_12", "owns=iphone_12"], ["iphone 12"]),
         (["owns=iphone_17!", "owns=iphone_13!", "owns=iphone_17!"], ["iphone 13", "iphone 17"]),
         (["owns=sony_a6400!", "owns=sony_alpha_6400!"], ["sony alpha 6400"]),
+        (["owns=chevy_tahoe", "owns=chevrolet_tahoe"], ["chevrolet tahoe"]),
         (["owns=2018_civic!", "owns=2018_accord!"], ["2018 accord", "2018 civic"]),
         (["owns=hp_printer!", "owns=hp_laptop!", "owns=hp_printer-"], ["hp laptop"]),
         (["pet=lab", "pet=labrador"], ["labrador"]),

@@ -49,6 +49,7 @@ controller for my ps4 // controller for my ps5 => playstation 5
 case for my iphone 13 // i switched to a pixel 9, need a case => pixel 9
 case for my iphone 17 // case for my work iphone 13 // charger for my iphone 17 => iphone 13, iphone 17
 wipers for my honda civic // i sold my car =>
+boot liner for my vw golf // volkswagen golf phone holder // i sold the golf =>
 wipers for my honda civic // i sold my car seat => honda civic
 case for my iphone 17 // i sold my old phone => iphone 17
 i wear 34 in jeans // i wear a size 8 dress => 34, 8
@@ -129,6 +130,7 @@ HABIT = "lightweight rain jacket // lightweight suitcase // lightweight vacuum"
     rows(f"""
 {HABIT} => lightweight
 unscented soap // fragrance free detergent // lotion | unscented please => unscented
+stainless steel bowls // a bin that is stainless // bottle in stainless steel => stainless steel
 {HABIT} for my mom =>
 {HABIT} // forget that i like lightweight things =>
 lightweight jacket // lightweight jackets // lightweight suitcase =>

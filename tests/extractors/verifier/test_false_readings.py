@@ -26,7 +26,6 @@ kindle with case => Maybe Own kindle
 I want a Kindle => Said Own kindle
 my little pony games => Said Pet pony
 my fairy garden => Said Own fairy garden
-case for my kindle => Said Pet kindle
 leash for my beagle => Said Own beagle
 hot dog buns => Maybe Pet dog
 cat 6 cable => Maybe Pet cat
