@@ -39,6 +39,8 @@ class Understood(Shape):
     product: str
     wishes: list[str]
     exclusions: list[str]
+    allergens: list[str] = []
+    """Those of the exclusions that hold for the whole conversation."""
     budget: str | None
     overridden: list[str]
 

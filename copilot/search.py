@@ -118,6 +118,7 @@ class Copilot:
             product=label(state.product),
             wishes=list(dict.fromkeys(str(wish.clause) for wish in state.wishes)),
             exclusions=[str(clause) for clause in state.exclusions],
+            allergens=[str(clause) for clause in state.exclusions if clause.role == allergens.ROLE],
             budget=str(state.budget) if state.budget else None,
             overridden=state.overridden,
         )

@@ -8,6 +8,7 @@ from language.lexicon import load
 _LISTS = load("listings")
 NEGATORS = _LISTS["negators"]
 _CUES = NEGATORS | {"free"}
+_DOUBTS = _LISTS["doubts"]
 _REACH = 6
 
 
@@ -24,6 +25,8 @@ def scope(words: Sequence[str], cue: int, is_link: Callable[[int], bool]) -> Ite
 def openings(words: Sequence[str]) -> Iterator[int]:
     """The places where something lacked begins: "non polarized", "free of lead or nickel"."""
     for at, word in enumerate(() if _CUES.isdisjoint(words) else words):
+        if word in _DOUBTS and "free" in words[at : at + _REACH]:
+            return  # "not peanut free"
         if word in NEGATORS or (word == "free" and _next(words, at) in ("of", "from")):
             yield from scope(words, at, lambda place: words[place] in _LISTS["denial_links"])
 
@@ -31,6 +34,8 @@ def openings(words: Sequence[str]) -> Iterator[int]:
 def closings(words: Sequence[str]) -> Iterator[int]:
     """The places where something lacked ends: "latex free", "Lining: No"."""
     for at in () if _CUES.isdisjoint(words) else range(len(words) - 1):
+        if words[at] in _DOUBTS:
+            return
         cue, after = words[at + 1], _next(words, at + 1)
         if (cue == "no" and not after) or (cue == "free" and after not in _LISTS["freebies"]):
             yield at

@@ -55,6 +55,8 @@ def who(label: str) -> Who:
                 found["relation"] = typed
         elif ("name" in tags or not tags) and typed[0].isalpha():
             found["name"] = f"{found.get('name', '')} {typed}".strip()
+    if "name" in found and found.get("rank") == "other":
+        del found["rank"]
     return Who(**found)
 
 
@@ -62,10 +64,19 @@ def who(label: str) -> Who:
 def months_of(age: str) -> float | None:
     """Of a typed age. A bare number counts years."""
     spelled = alpha2digit(alpha2digit(normalize("sensitive", age), "en", 0), "es", 0)
-    if not (found := _AGE.search(re.sub(r"(?<=\d)(?=[a-z])", " ", spelled))):
-        return None
-    number = (float(found[1]) if found[1][0].isdigit() else 1) + (0.5 if found[2] else 0)
-    return number * _MONTHS.get(found[3], 12)
+    parts = _AGE.findall(re.sub(r"(?<=\d)(?=[a-z])", " ", spelled))
+    if len(parts) != 2 or _MONTHS.get(parts[0][2]) or not _MONTHS.get(parts[1][2]):
+        parts = parts[:1]  # All but "2 years 3 months".
+    months = [
+        ((float(n) if n[0].isdigit() else 1) + bool(half) / 2) * _MONTHS.get(unit, 12)
+        for n, half, unit in parts
+    ]
+    return sum(months) if months else None
+
+
+def vouches_for_its_name(label: str) -> bool:
+    """Whether the name is listed, or given as one. The last word of "pads for my wife tena" is neither."""
+    return any(not tags.isdisjoint(("name", "named")) for tags in lexicon().meanings(label))
 
 
 def is_listed(tag: str, person: Who) -> bool:

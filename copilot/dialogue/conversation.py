@@ -1,5 +1,6 @@
 """What a shopper wants so far, and how each message changes it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
@@ -29,6 +30,7 @@ Mode = Literal["buying", "browsing", "override"]
 
 ORDERS = ("cheapest", "dearest", "best rated")
 _MOST_WISHES = 40
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 @dataclass
@@ -196,6 +198,8 @@ class Conversation:
         named = len(self.overridden) > before or "budget" in heard.waived
 
         held = self.wishes.terms
+        if "also" not in heard.acts and self.opened < self.turn:
+            self._replace_device(new)
         if heard.reconsiders or (len(new) == 1 and "also" not in heard.acts):
             for wish in new:
                 if not held.issuperset(wish.terms):
@@ -213,6 +217,18 @@ class Conversation:
             self.wishes.drop_unnamed(self.opened, "earliest" if repeated else "either" if new else "latest")
         elif heard.reconsiders and new:
             self.wishes.doubt(self.opened)
+
+    def _replace_device(self, new: list[Wish]) -> None:
+        """A product fits one phone, and a car of one year."""
+        said = {found for wish in new for found in wish.terms}
+        if any(device_in(wish.clause) for wish in new):
+            old = (device_in(wish.clause) for wish in self.wishes)
+            gone = {t for each in old if each for t in each.terms if not _YEAR.fullmatch(t)} - said
+            self.wishes.strip(gone.__contains__)
+        if any(map(_YEAR.fullmatch, said)):
+            self.wishes.strip(
+                lambda found: bool(_YEAR.fullmatch(found)) and found not in said, keep_rest=True
+            )
 
     def _withdraw(self, named: Clause, catalog: Catalog, *, share: float) -> None:
         """`share` is how much of what is named a wish must have, to be the one meant."""
@@ -253,6 +269,6 @@ class Conversation:
 
 def _refuse_allergens_too(heard: Utterance) -> None:
     """After "no wheat", "sesame too" is no wish for sesame."""
-    marked = {clause: allergens.marked(clause, ()) for clause in heard.wanted}
+    marked = {clause: allergens.marked(clause, ())[0] for clause in heard.wanted}
     heard.excluded += [clause for clause in marked.values() if clause.role == allergens.ROLE]
     heard.wanted = [clause for clause, found in marked.items() if found.role != allergens.ROLE]

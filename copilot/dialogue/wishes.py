@@ -90,7 +90,9 @@ class Wishes:
 
         self.drop(rival)
 
-    def strip(self, unwanted: Callable[[str], bool], among: list[Wish] | None = None) -> None:
+    def strip(
+        self, unwanted: Callable[[str], bool], among: list[Wish] | None = None, *, keep_rest: bool = False
+    ) -> None:
         """Remove terms from wishes, and a wish altogether if little is left: "neck" without "round"."""
         kept = []
         for wish in self:
@@ -102,7 +104,7 @@ class Wishes:
             qualities = all(ATTRIBUTE_OF.get(term(word)) in ("color", "material") for word in gone)
             if (
                 len(rest.terms) > len(gone)
-                or (rest.terms and qualities)
+                or (rest.terms and (qualities or keep_rest))
                 or ATTRIBUTE_OF.keys() & set(rest.terms)
             ):
                 kept.append(replace(wish, clause=rest))

@@ -1,9 +1,10 @@
 """Whether a search may be for someone other than the shopper."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from copilot.memory.wording import Wording
-from language.people import Who, is_listed, who
+from language.people import Who, is_listed, months_of, who
 from language.tokens import split
 from schemas.profile import LedgerPerson
 
@@ -24,6 +25,7 @@ _NO_POSSESSOR = (
     "pause",
     "purpose",
 )
+_AGE_SLACK = 18
 # A known word with none of these names nobody.
 _TELLING = frozenset({"person", "gift", "name", "myself", "period", "genitive", "third", "for"})
 
@@ -51,12 +53,20 @@ def named_person(messages: Sequence[Wording], people: Sequence[LedgerPerson]) ->
             # A word that nobody knows, right after "my daughter", may be the name of another.
             places += [places[-1] + 1] * (not message.at(places[-1] + 1).tags)
             typed = [who(message.terms[at].text) for at in places]
-            found = [person for person in people if _is_meant(typed, person)]
+            found = [person for person in people if _is_meant(typed, person) and _is_as_old(message, person)]
+            if not {"other", "another", "ex"}.isdisjoint(message.words):
+                break
             addressed = message.has("for", "possessive", "genitive", "third") and not message.has("without")
             return found[0] if len(found) == 1 and addressed and not message.has("myself") else None
         if any(_names_another(message, at) for at, term in enumerate(message.terms) if term.has("for")):
             break
     return None
+
+
+def _is_as_old(message: Wording, person: LedgerPerson) -> bool:
+    pairs = (f"{a.text} {b.text}" for a, b in pairwise(message.terms) if a.has("number") and b.has("period"))
+    ages = (months_of(age) or 0 for age in pairs)
+    return person.age_months is None or all(abs(age - person.age_months) <= _AGE_SLACK for age in ages)
 
 
 def _is_meant(typed: list[Who], person: LedgerPerson) -> bool:

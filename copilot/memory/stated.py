@@ -102,7 +102,7 @@ def _bare_numbers(message: Wording) -> Iterator[int]:
             # The second number of "between 50 and 80" is a price too.
             goes_on = priced and before.has("and", "range") and message.at(place - 2).has("number")
             priced = before.has("price", "currency") or goes_on
-            if not (priced or after.has("unit", "currency")):
+            if not (priced or after.has("unit", "currency", "period")):
                 yield place
 
 

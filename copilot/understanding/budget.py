@@ -15,7 +15,9 @@ _BELOW = (
     r"under|below|less than|cheaper than|up to|at most|max(?:imum)?|within"
     r"|(?:no|not|nothing) (?:more than|over|above)"
 )
-_ABOVE = r"over|above|more than|at least|min(?:imum)?"
+_ABOVE = (
+    r"over|above|more than|at least|min(?:imum)?|(?:no|not|nothing) (?:less than|under|below|cheaper than)"
+)
 _NEAR = r"around|about|roughly|approx(?:imately)?|near|close to"
 _TOPIC = r"budget|price[ds]?|costs?|costing|spend|spending|pay|paying|afford"
 _BUDGET = re.compile(
@@ -62,10 +64,20 @@ def take_budget(folded: str, *, asked: bool) -> tuple[Budget | None, str]:
         money = found["unit"] and (found["unit"] != "pounds" or bounded or alone)
         if found["sign"] or money or (ends and (bounded or alone)):
             clause = re.split(r"[^a-z ]", text[start : found.start("first")][-60:].rstrip("$€£₹ "))[-1]
-            budget = _budget(found, refused=ends_negated(clause.split()))
+            budget = _both(budget, _budget(found, refused=ends_negated(clause.split())))
             rest.append(text[start : found.start()])
             start = found.end()
     return budget, " $ ".join([*rest, text[start:]])
+
+
+def _both(earlier: Budget | None, later: Budget) -> Budget:
+    """The two bounds of "under 50 but over 30". Any other later budget corrects the earlier."""
+    both = Budget(max(earlier.low, later.low), min(earlier.high, later.high)) if earlier else later
+    return (
+        both
+        if earlier and bool(earlier.low) != bool(later.low) and 0 < both.low < both.high < math.inf
+        else later
+    )
 
 
 def _budget(found: re.Match[str], *, refused: bool) -> Budget:
@@ -75,7 +87,7 @@ def _budget(found: re.Match[str], *, refused: bool) -> Budget:
         return Budget(low, high)
     if found["above"]:
         # "I don't want to pay more than 40"
-        return Budget(high=first) if refused else Budget(low=first)
+        return Budget(high=first) if refused and not found["above"].startswith("no") else Budget(low=first)
     if found["below"] or found["limit"]:
         return Budget(high=first)
     if not first or (found["topic"] in ("budget", "afford") and not (found["near"] or found["ish"])):

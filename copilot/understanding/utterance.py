@@ -14,6 +14,7 @@ from copilot.understanding.budget import Budget, take_budget
 from copilot.understanding.clause import Clause
 from copilot.understanding.roles import CHANGES, WANTED
 from copilot.understanding.spans import Span, tagged
+from language.negation import NEGATORS
 
 _LONGEST = 24
 _SURE, _LIKELY = 0.6, 0.5
@@ -94,7 +95,9 @@ def read(
     _note_allergens(heard, words)
     heard.unknown = list(dict.fromkeys(as_typed.get(word, word) for word in heard.unknown))
     heard.acts = _likely(acts, named=bool(heard.withdrawn or heard.waived))
-    heard.is_an_addition = "also" in heard.acts or not _ADDING.isdisjoint(words)
+    if not NEGATORS.isdisjoint(words[:1]) and words[1:2] != [","]:
+        heard.acts -= {"cheapest", "dearest", "best rated"}  # "not the cheapest"
+    heard.is_an_addition = "also" in heard.acts or words[0] == "and" or not _ADDING.isdisjoint(words)
     heard.is_bare = len(heard.wanted) == len(spans) == 1
     return heard
 
@@ -146,13 +149,15 @@ def _note(heard: Utterance, span: Span, catalog: Catalog) -> None:
 
 
 def _note_allergens(heard: Utterance, words: list[str]) -> None:
-    refused = [allergens.marked(clause, words) for clause in heard.excluded]
+    refused = [each for clause in heard.excluded for each in allergens.marked(clause, words)]
     known = {found for clause in refused for found in clause.terms if clause.role == allergens.ROLE}
     certain = [clause for clause in allergens.named_in(words) if not known.issuperset(clause.terms)]
     heard.excluded = [clause for clause in (*refused, *certain) if clause.terms]
-    if "free" not in words:
-        named = {found for clause in certain for found in clause.terms}
-        heard.wanted = [clause for clause in heard.wanted if named.isdisjoint(clause.terms)]
+    if certain:
+        # "gluten free" stays a wish too, so that listings which say so come first.
+        named = {found for clause in certain["free" in words :] for found in clause.terms}
+        rest = (allergens.without_allergens(clause, named) for clause in heard.wanted)
+        heard.wanted = [clause for clause in rest if clause.terms]
 
 
 def _attributes(words: tuple[str, ...], *, alone: bool) -> set[str]:

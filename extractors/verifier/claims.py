@@ -22,7 +22,7 @@ def check_claims(evidence: Evidence, reading: Reading) -> list[Claim]:
         findings += _check_person(evidence, person)
     # A model that names a recipient in an intent alone has still named them.
     labels = {each.person for each in reading.intents if each.person and each.for_ == "someone_else"}
-    taken = {evidence.parse.mention_at[each.words.start] for each in findings if each.key == "person"}
+    taken = {evidence.parse.mention_at.get(each.words[-1]) for each in findings if each.key == "person"}
     for label in sorted(labels):
         if isinstance(named := evidence.named(label, "person"), list):
             findings += _introduce(evidence, [each for each in named if each.mention not in taken])
@@ -61,11 +61,13 @@ def _introduce(evidence: Evidence, named: list[Named]) -> Iterator[Finding]:
 def _parted_with(evidence: Evidence) -> Iterator[Finding]:
     """Readers tag no bare "car", but "I sold my car" takes back whichever it was."""
     text = evidence.text
+    found = {}
     for at in range(len(text.words)) if text.anywhere("parted") else ():
         lead = text.before(at, "modifier")
         if text.has(at, "generic") and text.has(lead, "possessive") and text.has(lead - 1, "parted"):
-            fact = Fact(key="owns", value=text.span(range(at, at + 1)).value, retracted=True)
-            yield from (each for each in check_fact(evidence, fact) if each.words.start == at)
+            found[at] = Fact(key="owns", value=text.span(range(at, at + 1)).value, retracted=True)
+    for fact in dict.fromkeys(found.values()):
+        yield from (each for each in check_fact(evidence, fact) if each.words.start in found)
 
 
 def _with_forgetting(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
@@ -74,13 +76,16 @@ def _with_forgetting(evidence: Evidence, findings: list[Finding]) -> list[Findin
     if not scope:
         return findings
     read = {at for each in findings if each.retracted for at in each.words}
-    for fact in forgetting.named_in(text, scope):
-        findings += [f for f in check_fact(evidence, fact) if f.words.start in scope - read]
+    for fact in dict.fromkeys(forgetting.named_in(text, scope)):
+        findings += [
+            f for f in check_fact(evidence, fact) if f.words.start in scope and f.words.start not in read
+        ]
     for key, words in forgetting.keys_in(text, scope):
         if owner := evidence.parse.possessor(words.start):
             person = None if owner.who.kind == "shopper" else owner.who.words
             findings.append(Finding(key, words, person, stated=True, retracted=True))
     people = [m.words for m in evidence.parse.mentions if m.kind == "person" and m.words.start in scope]
+    people += [range(at, at + 1) for at in scope if text.has(at, "name") and at - 1 not in scope]
     return [
         *(each for each in findings if each.retracted or each.words.start not in scope),
         *(
@@ -106,7 +111,9 @@ def _quarantined(evidence: Evidence, findings: list[Finding]) -> Iterator[Claim]
         and (not each.retracted or each.words.start in evidence.forgetting)
     }
     labels = {
-        evidence.parse.mention_at[each.words.start]: each.words for each in findings if each.key == "person"
+        mention: each.words
+        for each in findings
+        if each.key == "person" and (mention := evidence.parse.mention_at.get(each.words[-1]))
     }
     for hit in evidence.screen.hits:
         finding = facts.get(hit.words.start)
@@ -142,9 +149,7 @@ def _claim(evidence: Evidence, finding: Finding, topic: Topic | None = None) -> 
         person=person,
         goods=goods,
         region=evidence.sizes.region(finding.words) if finding.key in ("shoeSize", "clothingSize") else None,
-        standing=standing(evidence.parse, finding.words)
-        if finding.key in ("owns", "pet", "person")
-        else None,
+        standing=standing(evidence.parse, finding.words) if finding.key in ("owns", "pet") else None,
         unplaced=not (
             lasts or place(text.vocabulary, finding.key, span.value, person.value if person else None, goods)
         ),

@@ -131,6 +131,11 @@ class Evidence:
         )
         if not mention or label.stop in text.within_phrase:
             return Refusal("recipient", "it names nobody that the shopper buys for", words.start)
+        # These tell two of one relationship apart: "my 3 year old daughter", "my other son".
+        if text.has(mention.words.start, "age") and label.start > mention.words.start:
+            label = range(mention.words.start, label.stop)
+        elif text.words[label.start - 1] == "other" and len(mention.words) == 1:
+            label = range(label.start - 1, label.stop)
         stance = self.assertions.stance(mention.words, "person")
         # "I can't find a gift for mom" still has a mom in it, and "if I had a son" no son.
         if stance in ("plain", "ended") or (

@@ -96,8 +96,10 @@ def _judge(evidence: Evidence, fact: Fact, words: range, labels: dict[Mention, r
     if key in _ENDABLE and evidence.assertions.stance(words, key) == "ended":
         # Dropping the misread "I sold my kindle" is not enough: an earlier sighting would stay active.
         fact = fact.model_copy(update={"retracted": True})
+    if fact.retracted and key == "owns" and keys.is_accessory(text, words):
+        return Refusal("typed", "it is an accessory", at)
     if at in evidence.forgetting:
-        if not evidence.assertions.is_whole(words, key):
+        if not evidence.assertions.is_whole(words, key) or (key == "owns" and keys.is_accessory(text, words)):
             return Refusal("asserted", _NOT_RETRACTED, at)
         return Finding(key, words, labels[named.who] if named else None, stated=True, retracted=True)
     stated = owner.stated

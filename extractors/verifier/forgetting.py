@@ -7,6 +7,7 @@ from itertools import groupby
 from extractors.verifier.text import Text
 from schemas.reading import Fact
 
+_ENDS = ("stop", "comma", "but", "break", "want", "memory", "urging", "thanks")
 _KEY_OF = {"device": "owns", "generic": "owns", "animal": "pet", "diet": "diet", "activity": "activity"}
 
 
@@ -15,13 +16,13 @@ def scope(text: Text) -> set[int]:
     found: set[int] = set()
     for cue in range(len(text.words)) if text.anywhere("forget", "erase") else ():
         if text.has(cue, "forget") or (text.has(cue, "erase") and text.around(cue, "memory")):
-            asked = text.has(text.before(cue, "adverb", "modal", "forget"), "stop", "comma", "and", "filler")
+            lead = text.before(cue, "adverb", "modal", "forget", "to")
             start = text.after(cue + 1, "forget", "relative", "roughly", "determiner")
-            if asked and text.has(start, "self", "first") and text.words[start] != "me":
-                end = start
-                while not text.has(end, "stop", "comma", "but", "break", "want"):
-                    found.add(end := end + 1)
-                found.discard(end)
+            asked = text.has(lead, "stop", "comma", "and", "filler")
+            if asked and text.has(start, "self", "first", "name") and text.words[start] != "me":
+                while start not in found and not text.has(start, *_ENDS):
+                    found.add(start)
+                    start += 1
     return found
 
 

@@ -21,13 +21,14 @@ def check_qualities(evidence: Evidence, reading: Reading) -> Iterator[Finding]:
         for intent in (reading.intents if found else ())
         for words in text.find(intent.product)
     )
+    denied = {text.words[words.start] for words in found if words.start in text.denied}
     for words in found:
         if words.start in evidence.forgetting:
             yield Finding("prefers", words, retracted=True, stated=True)
             continue
         message, place = text.message[words.start], bisect_left(products, (words.start,))
         near = [each for each in products[max(place - 1, 0) : place + 1] if text.message[each[0]] <= message]
-        if not near or words.start in text.denied:
+        if not near or text.words[words.start] in denied:
             continue
         start, stop, anothers = min(
             near, key=lambda p: (text.message[p[0]] < message, abs(p[0] - words.stop))

@@ -55,12 +55,16 @@ def device_misfit(parse: Parse, words: range, stated: bool, fitted: bool) -> str
         return "it is no specific device"
     if (mention := parse.mention_at.get(words.start)) and mention.kind == "person":
         return "it names a person"
-    if text.has(words[-1], "accessory") and not text.has(words[-1], "device", "generic"):
+    if is_accessory(text, words):
         return "it is an accessory"
     known = bool(tags & {"device", "number", "generic"})
     if stated or _has_accessory(parse, words, known) or (fitted and known):
         return None
     return "a search for a device does not imply owning it"
+
+
+def is_accessory(text: Text, words: range) -> bool:
+    return text.has(words[-1], "accessory") and not text.has(words[-1], "device", "generic")
 
 
 def _has_accessory(parse: Parse, words: range, known: bool) -> bool:

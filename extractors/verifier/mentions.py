@@ -11,7 +11,7 @@ Kind = Literal["shopper", "person", "child", "pet", "unknown"]
 _HEADS = ("age", "animal", "relation", "audience", "kin", "name", "guess")
 # What may come next in one mention: "7 year old son", "baby sister", "friend sarah", "dog max".
 _CONTINUES = {
-    "age": ("animal", "relation", "audience"),
+    "age": ("animal", "relation", "audience", "age"),
     "animal": ("animal", "name", "age"),
     "relation": ("name", "guess", "age"),
     "audience": ("relation", "audience", "animal", "age", "name"),
@@ -87,7 +87,8 @@ def _tag_ages(text: Text) -> None:
         if text.has(at, "period") and text.has(at - 1, "number") and at not in text.within_phrase:
             end = text.after(at, "period")
             after_a_person = text.has(text.before(at - 1, "of"), "relation", "audience")
-            if text.has(at, "old") or after_a_person or text.has(end, "audience"):
+            more = text.has(end, "number") and text.has(end + 1, "old")  # "2 year 3 month old"
+            if more or text.has(at, "old") or after_a_person or text.has(end, "audience"):
                 text.tags[at - 1 : end] = [frozenset({"age"})] * (end - at + 1)
                 text.within_phrase.update(range(at, end))
 

@@ -63,8 +63,13 @@ def _people(sightings: list[Seen], retention: Retention) -> dict[Person, list[Be
     people, keys = resolve(sightings), retention.policy.vocabulary.keys
     about: defaultdict[Person, list[Seen]] = defaultdict(list)
     for seen in sightings if people else ():
-        if seen.claim.person and (person := people.get(label_of(seen))):
-            if seen.claim.key == "person" and seen.claim.retracted:
+        claim, label = seen.claim, label_of(seen)
+        meant = [people[label]] if label in people else []
+        if claim.retracted and claim.person and not meant:
+            # It could be about either daughter, or was typed before the second was known.
+            meant = [person for person in about if person.who.tie == label]
+        for person in meant:
+            if claim.key == "person" and claim.retracted:
                 about.pop(person, None)
             else:
                 about[person].append(seen)
@@ -138,9 +143,18 @@ class _Shelf:
         # "forget my shoe size"
         whole_key = "".join(claim.value.split()).removesuffix("s") == key.lower()
         found = [b for b in self._beliefs if b.key == key and (whole_key or meet(key, name, b.name))]
-        if not name.words:
-            # "I got a Mazda and sold my car"
-            found = [belief for belief in found if belief.latest.entry is not seen.entry]
+        if name.words:
+            # The iPhone 15 that was sold is not the iPhone 15 Pro beside it.
+            found = [belief for belief in found if belief.name.words == name.words] or found
+        else:
+            # "I got a Mazda and sold my car". And a truck is a car, but not every car a truck.
+            noun = normalize(key, claim.value)
+            found = [
+                belief
+                for belief in found
+                if belief.latest.entry is not seen.entry
+                and (key != "owns" or noun in (name.kind or "") or noun in belief.normalized)
+            ]
         if claim.standing == "beside" and len(found) > 1:
             # "I sold my old iPhone"
             found = [min(found, key=lambda belief: (not belief.beside, belief.seen[0].entry.at))]
@@ -185,6 +199,13 @@ class _Shelf:
             kind = newer.name.kind
             if claim.standing and kind and kind == older.name.kind:
                 return claim.standing == "instead" or self._vocabulary.kinds[kind].single
+        # A new size in shirts leaves the medium that is also that of their trousers.
+        if (
+            newer.key == "clothingSize"
+            and newer.name.kind
+            and {n.kind for n in older.names} - {None, newer.name.kind}
+        ):
+            return False
         # Two searches for vegan cheese do not unsay "I'm vegetarian".
         if newer.key == "diet" and older.stated and not claim.stated:
             return False

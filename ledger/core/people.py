@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from language.people import Who, is_listed, months_of, who
+from language.people import Who, is_listed, months_of, vouches_for_its_name, who
 from language.spelling import normalize
 from ledger.core.beliefs import Belief, Seen
 from ledger.core.clock import GROWTH, MONTH
@@ -27,6 +27,13 @@ class Person:
 
     def months(self, at: int) -> int | None:
         return None if self.born is None else max(round((at - self.born) / MONTH), 0)
+
+    @property
+    def public_name(self) -> str | None:
+        """An unlisted word may be a brand or an illness, until something else shows a person."""
+        claims = [seen.claim for seen in self.belief.seen if who(seen.claim.person or "").name]
+        sure = any(claim.key != "person" or vouches_for_its_name(claim.value) for claim in claims)
+        return self.who.name if sure else None
 
     def size_life(self, at: int) -> float:
         """For how long a size that was typed at this time still fits."""
@@ -66,14 +73,14 @@ def resolve(sightings: Iterable[Seen]) -> dict[str, Person]:
     drafts.sort(key=lambda each: (not each.who.mark, not each.who.relation, each.born is None))
     people: list[Person] = []
     for draft in drafts:
-        own, recent = by_label[draft.labels[0]], people[-_COMPARED:]
-        # "my other daughter" is not the one whose name we know.
-        another = any(seen.claim.key == "person" and seen.claim.standing == "beside" for seen in own)
+        own = by_label[draft.labels[0]]
+        # "my son" is not "my other son".
+        recent = [person for person in people[-_COMPARED:] if person.who.rank != "other"]
         matches = [person for person in recent if person.may_be(draft)]
         if draft.labels[0] == draft.who.tie and not is_listed("many", draft.who):
             # An age that was once said of "my son" does not tell which son each other message means.
             matches = max(matches, [person for person in recent if person.who.tie == draft.who.tie], key=len)
-        if len(matches) == 1 and matches[0].may_be(draft) and not (another and not draft.who.mark):
+        if len(matches) == 1 and matches[0].may_be(draft):
             matches[0].take(draft)
         elif len(matches) < 2 and not all(seen.claim.retracted for seen in own):
             people.append(draft)

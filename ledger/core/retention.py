@@ -34,6 +34,12 @@ class Retention:
         """A forget of any of these removes the sighting: its own id, and those of its shorter names."""
         return _ids(self.shopper_id, self.policy.vocabulary, key, value, person, goods)
 
+    def ids_of(self, claim: Sighting) -> frozenset[str]:
+        """A thing that was called a second one is not what the shorter name stood for."""
+        if claim.standing == "beside":
+            return frozenset([self.id_of(claim)])
+        return self.ids_reaching(claim.key, claim.value, claim.person, claim.goods)
+
     def place(self, claim: Sighting) -> Place | None:
         return place(self.policy.vocabulary, claim.key, claim.value, claim.person, claim.goods)
 
@@ -62,7 +68,7 @@ class Retention:
         return self.policy.sensitive == "drop" or self.controls.refused(self.id_of(claim))
 
     def _forgotten(self, entry: Entry, claim: Sighting) -> bool:
-        ids = self.ids_reaching(claim.key, claim.value, claim.person, claim.goods)
+        ids = self.ids_of(claim)
         if claim.person:
             ids |= self.ids_reaching("person", claim.person, claim.person, None)
         return any(self.controls.forgot(id, entry.at) for id in ids)

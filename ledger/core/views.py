@@ -7,6 +7,7 @@ from language.sizes import SYSTEMS
 from ledger.core.beliefs import Belief, Seen
 from ledger.core.clock import moment
 from ledger.core.ids import joint_id, person_id
+from ledger.core.limits import sense
 from ledger.core.merge import Beliefs
 from ledger.core.people import Person
 from ledger.core.records import Session, Sighting, Text
@@ -29,7 +30,7 @@ def public_ledger(beliefs: Beliefs, retention: Retention) -> Ledger:
             LedgerPerson(
                 id=_person_id(person, retention),
                 person=_label(person, with_name=False),
-                name=person.who.name or None,
+                name=person.public_name,
                 age_months=person.months(retention.now),
                 months=sorted({moment(seen.entry.at).month for seen in _namings(person)}),
                 sessions=person.belief.sessions,
@@ -130,8 +131,11 @@ def _id(belief: Belief, among: Sequence[Belief], retention: Retention) -> str:
 
 
 def _reaching(claims: Iterable[Sighting], retention: Retention) -> dict[str, frozenset[str]]:
-    distinct = {(claim.key, claim.value, claim.person, claim.goods): claim for claim in claims}
-    return {retention.id_of(claim): retention.ids_reaching(*parts) for parts, claim in distinct.items()}
+    reaching: dict[str, frozenset[str]] = {}
+    for claim in {sense(claim): claim for claim in claims}.values():
+        own, ids = retention.id_of(claim), retention.ids_of(claim)
+        reaching[own] = reaching.get(own, ids) & ids
+    return reaching
 
 
 def _fact(belief: Belief, among: Sequence[Belief], retention: Retention) -> LedgerFact:

@@ -32,6 +32,8 @@ class Said(Record):
     limit: int
     memory: bool
     """Whether the ledger had a hint for it."""
+    lasting: bool = False
+    """It refuses an allergen, so it is the last to be dropped."""
 
 
 class Conversation(Record):
@@ -47,9 +49,9 @@ class Conversation(Record):
         """With those of the turns that it lacks, and within the limits."""
         known = {said.id for said in self.turns}
         every = [*self.turns, *(said for said in turns if said.id not in known)]
-        kept = every[-MOST_TURNS:]
-        while sum(len(said.text) for said in kept) > MOST_CHARACTERS:
-            del kept[0]
+        kept = list(every)
+        while len(kept) > MOST_TURNS or sum(len(said.text) for said in kept) > MOST_CHARACTERS:
+            del kept[next((at for at, said in enumerate(kept[:-1]) if not said.lasting), 0)]
         return self.model_copy(update={"turns": kept, "cut": self.cut or len(kept) < len(every)})
 
 

@@ -154,7 +154,10 @@ class Conversations:
             await self._turn(copy, said.text, profile if said.memory else None, said.limit)
         reply = await self._turn(copy, turn.query, None if too_long else profile, turn.limit)
         memory = bool(hints.hints or reply.remembered)
-        copy.add(Said(id=uuid4().hex[:12], text=blot(turn.query), limit=turn.limit, memory=memory))
+        lasting = any(name[:3] in turn.query.lower() for name in reply.understood.allergens)
+        copy.add(
+            Said(id=uuid4().hex[:12], text=blot(turn.query), limit=turn.limit, memory=memory, lasting=lasting)
+        )
         withheld = hints.withheld if not profile else ["long_conversation"] if too_long else reply.withheld
         return Answer(**dict(reply) | {"withheld": withheld}, arm=hints.arm, query_id=hints.query_id)
 

@@ -25,6 +25,8 @@ bar | Munch | Food/Snack Bars | Oat Snack Bars | 5 | Made with oats, honey and p
 bar-2 | Munch | Food/Snack Bars | Fruit Snack Bars | 5 | Peanut free
 bar-3 | Munch | Food/Snack Bars | Cocoa Snack Bars | 4 | Dates and cocoa butter
 bar-4 | Munch | Food/Snack Bars | Nutty Snack Bars | 4 | No peanuts added. May contain peanuts and whey
+bar-5 | Munch | Food/Snack Bars | Mill Snack Bars | 4 | Not peanut free. Has milk
+bar-6 | Munch | Food/Snack Bars | Seed Snack Bars | 4 | Cannot guarantee peanut free. Has milk
 cookie | Munch | Food/Cookies | Crunchy Cookies | 3 | With roasted peanuts
 cookie-2 | Munch | Food/Cookies | Plain Butter Cookies | 3
 lamp | Lumo | Home/Lamps | Brass Desk Lamp | 70
@@ -74,6 +76,11 @@ def ids(reply):
         ("cheapest desk lamp", "lamp-2"),
         ("mats for a 2018 civic", "mats-2"),
         ("mats for a 2013 civic", "mats"),
+        ("mats for a 2018 civic > sorry, 2013", "mats"),
+        ("case for my iphone 15 > actually it's a pixel 8", "case-2"),
+        ("snack bars for a peanut allergy", "bar-2 bar-3"),
+        ("lamp > under 50 dollars but over 30", "lamp-3"),
+        ("lamp > nothing under $60", "lamp"),
         ("shop lights", "lights-2"),
         ("door closer", "closer"),
     ],
@@ -93,7 +100,16 @@ def test_price_limits(conversation):
 
 @pytest.mark.parametrize(
     "refusal",
-    ["no peanuts", "my son is allergic to peanuts", "peanut allergy", "peanut free", "no soy > peanuts too"],
+    [
+        *("no peanuts", "nothing containing peanuts", "no added peanuts", "no peanut ingredients"),
+        *(
+            "my son is allergic to peanuts",
+            "he is alergic to peanuts",
+            "peanut allergy",
+            "for a peanut allergy",
+        ),
+        *("peanut free", "peanut and sesame free", "no soy > peanuts too", "no soy > and peanuts"),
+    ],
 )
 def test_allergen_is_kept_out_everywhere_and_for_good(refusal):
     *_, bars, cookies = chat(f"snack bars > {refusal} > now i need cookies")

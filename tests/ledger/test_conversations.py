@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ledger.core.controls import Controls
-from ledger.store.conversations import MOST_A_SHOPPER
+from ledger.store.conversations import MOST_A_SHOPPER, Conversation, Said
 from ledger.store.keys import Keys
 from schemas.events import Consent, Erase, Forget, Hide, Resume
 from tests.ledger.conversing import said, say
@@ -67,3 +67,9 @@ async def test_busy_shopper_keeps_neither_ended_conversations_nor_too_many(table
     assert set(await table.conversations.export("u1")) == {f"s{n + 2}" for n in range(MOST_A_SHOPPER)}
     await say(table, "u1", "lamp", "late", minutes(40))
     assert list(await table.conversations.export("u1")) == ["late"]
+
+
+def test_turn_that_refuses_an_allergen_outlasts_the_others():
+    turns = [Said(id=str(n), text="ok", limit=10, memory=False, lasting=n == 1) for n in range(300)]
+    kept = Conversation(v=1, until=0, epoch="", turns=[]).after(turns).turns
+    assert [said.id for said in kept[:2]] == ["1", "101"] and len(kept) == 200

@@ -65,6 +65,13 @@ sleeve for my kindle // forget the sleeve, show me a light for my kindle => kind
 sleeve for my kindle // forget that my wife has a kindle => kindle
 i wear size 9 shoes // i'm vegan // forget my shoe size => vegan
 forget that i have a kindle =>
+sleeve for my kindle // i need you to forget that i have a kindle =>
+sleeve for my kindle // forget my kindle cover, show me lamps => kindle
+sleeve for my kindle // i sold my kindle case => kindle
+i wear size 9 shoes // remove my shoe size from my profile =>
+mats for my honda civic // i sold my truck => honda civic
+case for my iphone 15 // i also have an iphone 15 pro // i sold my iphone 15 => iphone 15 pro
+i wear a medium in shirts // i wear a medium in shorts // i wear a large in shirts => l, m
 guest:gift for my dad | slippers size 11 // running shoes size 11 =>
 guest:gift for my dad | i wear size 9 shoes => 9
 slippers size 11 // running shoes size 11 => 11
@@ -106,6 +113,11 @@ boots for my daughter, she takes a 2 // coat for my daughter nora => daughter no
 {SISTERS} // boots for my daughter, she takes a 7 => daughter ivy 5, daughter nora 2
 mug for my friend sarah // socks for my friend => friend, friend sarah
 boots for my niece, she takes a 4 // forget my niece =>
+boots for my niece, she takes a 4 // remove my niece from my profile =>
+coat for my daughter nora // forget nora please =>
+coat for my daughter nora // forget my daughter // hat for my daughter emma => daughter emma
+boots for my son, he takes a 3 // boots for my other son, he takes a 7 => other son 7, son 3
+pads for my wife tena => wife
 boots for my niece, she takes a 4 // forget my niece's shoe size => niece
 """),
 )
@@ -122,6 +134,17 @@ def test_age_moves_with_the_clock(profile_of):
     assert (baby.age_months, baby.facts, baby.months) == (16, [], [(START - timedelta(days=304)).month])
 
 
+@pytest.mark.parametrize(
+    ("story", "ages"),
+    [
+        ("toy for my 2 year 3 month old son", [27]),
+        ("boots for my 3 year old daughter // coat for my 12 year old daughter", [36, 144]),
+    ],
+)
+def test_each_child_has_their_age(profile_of, story, ages):
+    assert sorted(person.age_months for person in profile_of(story).ledger.people) == ages
+
+
 HABIT = "lightweight rain jacket // lightweight suitcase // lightweight vacuum"
 
 
@@ -132,6 +155,7 @@ HABIT = "lightweight rain jacket // lightweight suitcase // lightweight vacuum"
 unscented soap // fragrance free detergent // lotion | unscented please => unscented
 stainless steel bowls // a bin that is stainless // bottle in stainless steel => stainless steel
 {HABIT} for my mom =>
+{HABIT} | actually not lightweight =>
 {HABIT} // forget that i like lightweight things =>
 lightweight jacket // lightweight jackets // lightweight suitcase =>
 lightweight jacket | lightweight suitcase // lightweight vacuum =>
@@ -164,6 +188,9 @@ charger for my iphone 17 => iphone case => iphone 17 =>
 {NIECE} => sandals for my niece size 5 => =>
 {NIECE} => sandals for my nephew => =>
 {NIECE} => sandals for my niece's teacher => =>
+{NIECE} => sandals for my other niece => =>
+boots for my 7 year old son, he takes a 2 => boots for my 7 year old son => => 2
+boots for my 7 year old son, he takes a 2 => boots for my 12 year old son => =>
 {NIECE} => sandals => =>
 {SISTERS} => sandals for ivy => => 5
 {SISTERS} => sandals for my daughter => =>

@@ -63,8 +63,8 @@ def test_words_copied_along_with_a_value_are_cut(session, reply, value):
 def test_recipients_age_is_a_stated_household_fact():
     verified = checked("bike for my 7-year-old son", "Product bike For son")
 
-    assert people(verified) == {"son"}
-    assert facts(verified) == {("son", "household", "7-year-old", "stated")}
+    assert people(verified) == {"7-year-old son"}
+    assert facts(verified) == {("7-year-old son", "household", "7-year-old", "stated")}
 
 
 def test_invented_profile_is_dropped_with_reasons():

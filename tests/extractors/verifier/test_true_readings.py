@@ -172,6 +172,6 @@ def test_word_copied_after_a_device_is_no_part_of_its_name(trailing):
     assert facts(verified) == {(None, "owns", "kobo", "stated")}
 
 
-@pytest.mark.parametrize(("value", "key"), [("sage bambino", "owns"), ("shark catfish", "pet")])
+@pytest.mark.parametrize(("value", "key"), [("sage bambino", "owns"), ("galaxy guppy", "pet")])
 def test_listed_thing_that_was_read_as_a_pet_is_a_thing(value, key):
     assert facts(checked(f"I have a {value}", f"Said Pet {value}")) == {(None, key, value, "stated")}
