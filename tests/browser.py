@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from playwright.async_api import async_playwright, expect
 from playwright.sync_api import sync_playwright
 
-from shopper_ledger.embedded import free_port
+from tests.ports import free_port
 
 expect.set_options(timeout=20_000)
 

@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from shopper_ledger.embedded import TIED_TO_STDIN, free_port
+from shopper_ledger.embedded import TIED_TO_STDIN
+from tests.ports import free_port
 
 SCRIPT = Path(__file__).parents[1] / "scripts" / "kafka"
 START_SECONDS = 120

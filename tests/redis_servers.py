@@ -15,7 +15,8 @@ from redis.backoff import NoBackoff
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from redis.retry import Retry
 
-from shopper_ledger.embedded import TIED_TO_STDIN, free_port
+from shopper_ledger.embedded import TIED_TO_STDIN
+from tests.ports import free_port
 
 NAME = "ledgers"
 

@@ -63,6 +63,7 @@ class CompactReader:
 
     def encode(self, windows: Sequence[Window]) -> list[NDArray[np.float32]]:
         """For each window, a row of outputs for each word."""
+        self._open()
         lengths = [len(window.tokens) for window in windows]
         passes: list[list[int]] = []
         for length, group in groupby(
@@ -83,10 +84,14 @@ class CompactReader:
         return self._run(1, [[0]], [[0]])
 
     def _run(self, output: int, tokens: list[list[int]], turns: list[list[int]]) -> NDArray[Any]:
-        if not (network := self._network):
-            raise ModelUnavailable("The reader is closed.")
+        network = self._open()
         inputs = {"tokens": np.array(tokens, np.int64), "turns": np.array(turns, np.int64)}
         return np.asarray(network.run([network.get_outputs()[output].name], inputs)[0])
+
+    def _open(self) -> onnxruntime.InferenceSession:
+        if not self._network:
+            raise ModelUnavailable("The reader is closed.")
+        return self._network
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -11,7 +11,7 @@ import yaml
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from shopper_ledger.embedded import free_port
+from tests.ports import free_port
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"

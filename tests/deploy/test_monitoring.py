@@ -10,11 +10,11 @@ import httpx
 import yaml
 
 from extractors.models import COMPACT
-from shopper_ledger.embedded import free_port
 from streams.kafka.publisher import Publisher
 from streams.telemetry import metrics
 from tests.deploy.support import DEPLOY, ROOT, alert_rules, process, run, shipped_redis
 from tests.faults.rig import Process
+from tests.ports import free_port
 from tests.streams.support import new_cluster, search, until
 
 CASES = Path(__file__).with_name("alerts.yml")

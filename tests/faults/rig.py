@@ -20,9 +20,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from ledger.store.table import Table
 from schemas.events import Erase, Hide, Message, Pause
 from shopper_ledger.cli.settings import RedisSettings
-from shopper_ledger.embedded import free_port, redis_server
+from shopper_ledger.embedded import redis_server
 from streams.kafka.publisher import Publisher
 from tests.faults.reader import RuleReader
+from tests.ports import free_port
 from tests.streams.support import ago, all_committed, comparable, fault_free, until
 
 ROOT = Path(__file__).parents[2]

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from shopper_ledger.embedded import free_port
 from tests.faults.rig import ROOT, Process
+from tests.ports import free_port
 from tests.streams.support import ago, comparable, fault_free, search, until
 
 THINGS = ["sleeve for my Kindle", "food for my dog", "chinos size 32"]

@@ -55,6 +55,7 @@ def stored_by_the_first_release(monkeypatch, *events):
         for module in (admission, retention):
             patch.setattr(module, "blot", lambda text: text)
         history = history_of(*events)
+    retention._has_identifier.cache_clear()
     for text in history.texts.values():
         text.screened = False
     return history

@@ -13,11 +13,11 @@ from schemas.events import Erase, Message, Refused
 from shopper_ledger.cli import main
 from shopper_ledger.cli.doctor.registry import check_registry
 from shopper_ledger.cli.registry import InputSettings
-from shopper_ledger.embedded import free_port
 from streams.agents.retries import RegistryUnavailable, Retries
 from streams.agents.window import Intake
 from streams.app import running
 from streams.kafka import dead_letters
+from tests.ports import free_port
 from tests.registry import schema_registry
 from tests.scripted import ScriptedReader
 from tests.streams.support import ago, metric, records, until

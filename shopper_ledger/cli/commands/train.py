@@ -140,6 +140,7 @@ def command(
     labelled = real.labelled(row.text for path in messages for row in files.models(path, _Message))
     if messages and not labelled:
         raise click.ClickException("The shipped labels cover none of --messages. Give your own as SESSIONS.")
+    excluded = set(_excluded(exclude))
     if base and resume:
         raise click.UsageError("Give --base or --resume, not both.")
     if not (find_spec("torch") and find_spec("onnx")):
@@ -152,7 +153,7 @@ def command(
     from extractors.training.run import Schedule, train
 
     turns = Examples(Material(everyday(), (query.text for query in queries if query.split == "train")), seed)
-    lessons = Generator(seed, queries, labelled, own, set(_excluded(exclude)), turns)
+    lessons = Generator(seed, queries, labelled, own, excluded, turns)
     start = (
         trained(COMPACT if resume == "compact" else Path(resume))
         if resume

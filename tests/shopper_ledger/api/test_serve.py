@@ -10,9 +10,9 @@ from click.testing import CliRunner
 
 from shopper_ledger.api.server import listen
 from shopper_ledger.cli import main
-from shopper_ledger.embedded import free_port
 from tests.deploy.support import run
 from tests.faults.rig import Process
+from tests.ports import free_port
 from tests.streams.support import until
 
 TOKEN = "admin-token-0123456789"

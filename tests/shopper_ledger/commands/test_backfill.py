@@ -26,8 +26,8 @@ def interrupted(cli, services, events, monkeypatch):
     store, calls = Table.store, []
 
     async def fails_second_time(self, *arguments, **keywords):
-        calls.append(arguments)
-        if len(calls) == 2:
+        calls.append(keywords)
+        if keywords.get("bulk") and calls.count(keywords) == 2:
             raise redis.ConnectionError("Connection closed by server.")
         return await store(self, *arguments, **keywords)
 

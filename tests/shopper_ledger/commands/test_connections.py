@@ -7,7 +7,8 @@ import pytest
 import redis
 
 from schemas.profile import Profile
-from shopper_ledger.embedded import free_port, redis_server
+from shopper_ledger.embedded import redis_server
+from tests.ports import free_port
 
 SECRET = "s3cret-hunter2"
 

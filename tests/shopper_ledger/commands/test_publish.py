@@ -42,14 +42,15 @@ def test_fault_at_the_end_of_a_file_stops_it_before_anything_is_sent(cli, servic
 def test_broker_lost_half_way_tells_how_much_was_sent(cli, services, events, monkeypatch):
     publish, batches = Publisher.publish, []
 
-    async def fails_after_commands_and_one_batch(self, batch):
-        batches.append(batch)
-        if len(batches) == 3:
+    async def fails_after_one_batch(self, batch):
+        if batch := list(batch):
+            batches.append(batch)
+        if len(batches) == 2:
             raise KafkaUnavailable("Kafka is gone")
         return await publish(self, batch)
 
     monkeypatch.setattr("shopper_ledger.cli.commands.publish.BATCH", 2)
-    monkeypatch.setattr(Publisher, "publish", fails_after_commands_and_one_batch)
+    monkeypatch.setattr(Publisher, "publish", fails_after_one_batch)
     result = cli("publish", events("a", "b", "c"))
     assert result.exit_code == 1
     assert "confirmed 2 of 3 events, with the messages up to line 2" in result.stderr

@@ -78,8 +78,13 @@ def run(tmp_path_factory):
 def test_real_model_fills_the_ledger_and_counting_believes_more(run):
     outcome = Outcome.model_validate_json(run["json"])
     facts = {(fact.key, fact.value) for fact in outcome.profile.ledger.facts}
-    assert ("owns", "kindle") in facts
-    assert facts <= {("owns", "kindle"), ("shoeSize", "9"), ("clothingSize", "medium"), ("pet", "dog")}
+    assert facts == {
+        ("owns", "kindle"),
+        ("owns", "model y"),
+        ("shoeSize", "9"),
+        ("clothingSize", "medium"),
+        ("pet", "dog"),
+    }
     assert outcome.counting["audience"] == {"toddler": 1}
     assert outcome.profile.stats.queries_processed == sum(len(s.messages) for s in outcome.history)
     assert {prompt.topic for prompt in outcome.quarantine} == {"health", "pregnancy"}

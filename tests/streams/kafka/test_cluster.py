@@ -3,9 +3,9 @@ import ssl
 import pytest
 
 from schemas.events import EVENT, Erase, Pause, Resume
-from shopper_ledger.embedded import free_port
 from streams.kafka.cluster import Cluster, KafkaUnavailable
 from streams.kafka.publisher import Publisher
+from tests.ports import free_port
 from tests.streams.support import ago, records, redis_dump, search
 
 
