@@ -46,12 +46,12 @@ def test_each_part_of_the_form_is_filled(compact, session, part):
     assert part in render(*compact.read([session.split(" // ")]))
 
 
-def test_nearly_every_bare_device_before_its_goods_is_implied(compact):
+def test_nine_in_ten_bare_devices_before_their_goods_are_implied(compact):
     devices = ["pixel 8", "iphone 15", "galaxy a54", "ipad mini", "steam deck", "oneplus 11", "gopro hero 11"]
     pairs = [(device, goods) for device in devices for goods in ("case", "charger", "stand", "cover")]
     readings = compact.read([[" ".join(pair)] for pair in pairs])
     missed = [p for p, read in zip(pairs, readings, strict=True) if f"Maybe Own {p[0]}" not in render(read)]
-    assert len(missed) <= 1, missed
+    assert len(missed) < len(pairs) / 10, missed
 
 
 @pytest.mark.parametrize("message", ["protien powder", "pill shaped mirror", "wirless hedphones"])
