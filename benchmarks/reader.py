@@ -143,7 +143,9 @@ def main(queries: Path | None, against: Path | None, gpu: bool, threads: int, co
     with bench.reader("compact") as reader:
         on_some, on_joined = rate(reader, some, 3), rate(reader, joined, 3)
         on_one = statistics.median(rate(reader, [session]) for session in few)
-        long_message = seconds(lambda: Extractor(reader, cache_size=0).extract(longest), time.process_time)
+        extractor = Extractor(reader, cache_size=0)
+        extractor.extract(WARM_UP)
+        long_message = seconds(lambda: extractor.extract(longest), time.process_time)
     on_build = bench.build_rate(ROOT, many)
     with TemporaryDirectory() as folder:
         instruct = Path(folder, "instruct.gguf")

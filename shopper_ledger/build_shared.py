@@ -15,6 +15,7 @@ from language.vocabulary import Vocabulary
 from ledger.core.policy import Policy
 from schemas.events import Command, Message
 from shopper_ledger.build import Built, build
+from shopper_ledger.garbage import collect_seldom
 
 WORTHWHILE = 2_000
 """Fewer events are done before more processes have started."""
@@ -32,8 +33,7 @@ def build_shared(
 ) -> Built:
     """The same as `build` gives. `report` gets the events done and their total."""
     shares, whole, done = _shares(events), Built({}, Counter(), []), 0
-    quiet = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(reader.threads, get_context("spawn"), quiet)
+    pool = ProcessPoolExecutor(reader.threads, get_context("spawn"), _prepare)
     try:
         results = pool.map(partial(_build, reader.folder, policy, now), shares)
         for share, built in zip(shares, results, strict=True):
@@ -61,6 +61,11 @@ def _shares(events: Sequence[Event]) -> list[list[Event]]:
         sessions = {event.session_id for event in own if isinstance(event, Message)}
         shares[-1] += [*own, *(event for session in sessions for event in guests.get(session, ()))]
     return shares
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_seldom()
 
 
 @cache

@@ -41,7 +41,10 @@ def show(*parts: RenderableType) -> None:
     """Print tables and text on stdout."""
     out = console()
     for part in parts:
-        out.print(Text(safe(part)) if isinstance(part, str) else part, soft_wrap=isinstance(part, str))
+        if isinstance(part, str):
+            print(safe(part), flush=True)
+        else:
+            out.print(part)
 
 
 def notice(message: str) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from shopper_ledger.cli import commands
+from shopper_ledger.garbage import collect_seldom
 
 
 class _Commands(click.Group):
@@ -56,6 +57,7 @@ def main() -> None:
 
     Start with `demo`. Each setting is a flag and also a SHOPPER_LEDGER_* variable.
     """
+    collect_seldom()
     # With no handler at all, Python would print each failed connection ahead of our own advice.
     logging.getLogger("aiokafka").addHandler(logging.NullHandler())
     # Shoppers type what an ASCII terminal cannot show.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from shopper_ledger.api.settings import ServerSettings, ServeSettings
 from shopper_ledger.cli.settings import KafkaSettings, PolicySettings, RedisSettings
+from shopper_ledger.garbage import collect_seldom
 
 if TYPE_CHECKING:
     from copilot import Catalog
@@ -18,7 +19,6 @@ _REDIS_SECONDS = 2
 # The client's default of 100 would fail the rest of a burst of requests, with Redis healthy.
 _REDIS_CONNECTIONS = 1_000
 # Python's 700 is less than a burst of requests holds, so it would walk them over and over and free nothing.
-_OBJECTS_A_COLLECTION = 50_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Instance:
             readiness=readiness,
         )
         gc.freeze()
-        gc.set_threshold(_OBJECTS_A_COLLECTION)
+        collect_seldom()
         async with aclosing(link), aclosing(outbox), asyncio.TaskGroup() as group:
             group.create_task(readiness.watch())
             await serve(app, self.listener)
