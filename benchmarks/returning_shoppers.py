@@ -13,11 +13,12 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from copilot.memory.departments import department_of
 from copilot.memory.planner import plan
 from extractors.extractor import Extractor
 from extractors.reader import Unreadable
 from language.spelling import normalize
+from language.things import thing
+from language.vocabulary import BUILT_IN
 from ledger.core.history import History
 from schemas.events import Message
 from schemas.profile import Ledger, LedgerFact, Profile
@@ -170,7 +171,8 @@ def counted_profile(tally: Tally, now: datetime) -> Profile:
             normalized = normalize(key, term)
             fact = {"id": term, "key": key, "value": term, "normalized": normalized, "sessions": sessions}
             dates = {"stated": False, "lastSeenAt": now, "expiresAt": now + BETWEEN_VISITS}
-            best.setdefault((key, department_of(key, normalized)), LedgerFact.model_validate(fact | dates))
+            found = thing(BUILT_IN, normalized) if key == "owns" else None
+            best.setdefault((key, found and found.kind), LedgerFact.model_validate(fact | dates))
     return Profile(shopper_id="counted", ledger=Ledger(facts=list(best.values())))
 
 

@@ -1,3 +1,7 @@
+import importlib
+import pkgutil
+
+import benchmarks
 from benchmarks.queryner import Query, labelled_spans, read_spans, rows
 from benchmarks.real_queries import survey
 from extractors.prompted.form import parse
@@ -51,3 +55,10 @@ def test_span_counts_only_when_type_and_all_words_match():
     found = read_spans(parse("Product shoes Brand new balance Color red"))
     f1 = [row.split("|")[-2].strip() for row in rows("model", [labelled_spans(query)], [found])]
     assert f1 == ["0.000", "1.000", "0.667"]
+
+
+def test_every_benchmark_can_be_imported():
+    names = [module.name for module in pkgutil.walk_packages(benchmarks.__path__, "benchmarks.")]
+    assert "benchmarks.copilot.speed" in names
+    for name in names:
+        importlib.import_module(name)
