@@ -44,7 +44,7 @@ def test_notes_numeric_ids_and_snake_case_are_accepted(tmp_path):
     assert (case.id, case.brands_liked) == ("7", ["bosch"])
 
 
-@pytest.mark.parametrize("name", ["development", "held-out", "autumn"])
+@pytest.mark.parametrize("name", ["development", "held-out", "autumn", "composed"])
 def test_every_shipped_label_was_typed(name):
     for case in load_cases(CASES / f"{name}.jsonl"):
         typed = plain(" ".join(message for session in case.sessions for message in session))

@@ -1,12 +1,13 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from benchmarks.publication import sensitive, uncommon
 from shopper_ledger.evaluation.arms import run_arms
 from shopper_ledger.evaluation.cases import load_cases
 from shopper_ledger.evaluation.report import summarize
 
-PRECISION = 0.975
-RECALL = 0.88
+PRECISION = 0.98
+RECALL = 0.93
 
 
 def test_compact_pipeline_holds_the_floor_on_the_development_histories(compact):
@@ -22,3 +23,8 @@ def test_compact_pipeline_holds_the_floor_on_the_development_histories(compact):
     assert score.recall.value >= RECALL, advice
     assert score.precision.value >= PRECISION, advice
     assert score.precision.value > report.arms["counting"].precision.value
+
+
+def test_oblique_sensitive_words_stay_out_and_most_uncommon_things_get_in(compact):
+    assert [number for number, (leaked, _) in enumerate(sensitive(compact), 1) if leaked] == []
+    assert sum(kept for kept, _ in uncommon(compact)) >= 80
