@@ -71,7 +71,9 @@ _SHAPES = [
     (_compile(shape["gate"]), _compile(shape["pattern"]), _CHECKS[shape.get("check")])
     for shape in _DATA["shapes"].values()
 ]
-_WORTH_A_LOOK = re.compile(r"[\d@]|dot\W")
+_WORTH_A_LOOK = re.compile(r"[\d@]|dot\W|at[)\]]")
+_LABEL = _compile("<label>|<numbered>|rego?|registration")
+_LONG_CODE = _compile(r"\d(?:[.-]?\d){6} | (?=(?:[a-z]{0,5}\d){2})[a-z\d]{11}")
 
 
 def find(text: str) -> Iterator[tuple[int, int]]:
@@ -84,6 +86,16 @@ def find(text: str) -> Iterator[tuple[int, int]]:
                 typed = typed.rpartition(" ")[0]
             if typed:
                 yield match.start("id"), match.start("id") + len(typed)
+
+
+def is_label(text: str) -> bool:
+    """Whether these words are what an identifier is called: "vin", "serial number"."""
+    return bool(_LABEL.fullmatch(text))
+
+
+def could_be_one(word: str) -> bool:
+    """Whether a word is too long a code for a model of a product line."""
+    return bool(_LONG_CODE.search(word))
 
 
 def blot(text: str, spans: Iterable[tuple[int, int]] | None = None) -> str:

@@ -43,6 +43,8 @@ def check_fact(evidence: Evidence, fact: Fact, person: Sequence[Named] = ()) -> 
     places = [text.trim(words, *trimmed) for words in text.find(fact.value)]
     if fact.key in MEASURES:
         places = [evidence.sizes.first(words, fact.key) for words in places]
+    elif fact.key == "owns":
+        places = [keys.without_identifier(text, words) for words in places]
     labels = {each.mention: each.words for each in person}
     verdicts = [_judge(evidence, fact, words, labels) for words in places]
     findings = [each for each in verdicts if isinstance(each, Finding)]

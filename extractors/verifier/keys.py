@@ -2,9 +2,10 @@
 
 from extractors.verifier.clauses import Parse
 from extractors.verifier.text import Text
+from language import identifiers
 from language.sizes import system_of
 from language.spelling import normalize
-from language.things import goods_lexicon
+from language.things import goods_lexicon, thing
 from schemas.reading import FactKey
 from schemas.verified import Standing
 
@@ -61,6 +62,20 @@ def device_misfit(parse: Parse, words: range, stated: bool, fitted: bool) -> str
     if stated or _has_accessory(parse, words, known) or (fitted and known):
         return None
     return "a search for a device does not imply owning it"
+
+
+def without_identifier(text: Text, words: range) -> range:
+    """A thing's name, up to a serial number that no label gave away, or the label of one that is blotted."""
+    numbered = any(word.startswith(identifiers.BLOT) for word in text.words[words.stop : words.stop + 3])
+    for at in filter(text.is_boundary, words[1:]):
+        rest = text.span(range(at, words.stop)).value
+        if numbered and identifiers.is_label(rest) and not text.has(at, "device", "generic"):
+            return range(words.start, at)
+        if identifiers.could_be_one(rest.split()[0]):
+            named = thing(text.vocabulary, text.span(range(words.start, at)).value)
+            if named and named.line:
+                return range(words.start, at)
+    return words
 
 
 def is_accessory(text: Text, words: range) -> bool:

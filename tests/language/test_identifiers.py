@@ -69,7 +69,21 @@ my address is [9 broadway]
 [PO Box 1234]
 envío a [calle mayor 12]
 [12 rue de la paix]
-[Hauptstraße 5]""".splitlines()
+[Hauptstraße 5]
+[123 W 42nd St apt 4B]
+[100 State Street]
+[55 Martin Luther King Jr Blvd]
+sign for [123 Broadway, New York, NY 10012]
+[4500 Highway 6, Sugar Land TX 77478] by friday
+[9 Hill View, Leeds LS1 4AP]
+[Hauptstr. 5, 10115] Berlin
+[Lindenweg 4]
+[12 avenue des Ternes]
+[5 boulevard Haussmann, 75009] Paris
+[jo @ example.com]
+[jo(at)example.co.uk]
+mats for my civic plate [7ABC123]
+ford focus reg [AB12 CDE] wipers""".splitlines()
 
 GOODS = """\
 case for my iphone 15 pro max 256gb
@@ -111,6 +125,11 @@ phone 5000mah battery
 100 coffee pods 24 ct
 2 gang 3 way switch
 number 2 pencils
+48 led solar street lamp
+iphone 15 pro, samsung s24 1tb
+2 pack filter, fits GE 12345
+plate set 100 pcs
+available at amazon.com
 between $1,000 and $2,500 by 2027-01-15""".splitlines()
 
 

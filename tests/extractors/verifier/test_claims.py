@@ -17,6 +17,26 @@ def test_span_indexes_the_original_where_lower_case_is_longer():
     assert claim.span.value == "pixel 8"
 
 
+@pytest.mark.parametrize(
+    ("typed", "value", "kept"),
+    [
+        ("macbook pro FVFXC123JK7L", "macbook pro fvfxc123jk7l", "macbook pro"),
+        ("kindle G000PP1234567890", "kindle g000pp1234567890", "kindle"),
+        ("iphone 13 555-0134", "iphone 13 555-0134", "iphone 13"),
+        ("civic vin █████████████████", "civic vin", "civic"),
+        ("dyson v8 s/n: ████████", "dyson v8 s/n", "dyson v8"),
+        ("honda passport ███████", "honda passport", "honda passport"),
+        ("samsung QN65Q80CAFXZA", "samsung qn65q80cafxza", "samsung qn65q80cafxza"),
+        ("hp pavilion 15-eg0025nr", "hp pavilion 15-eg0025nr", "hp pavilion 15-eg0025nr"),
+        ("apple iphone14promax", "apple iphone14promax", "apple iphone14promax"),
+    ],
+)
+def test_things_name_ends_before_a_serial_number_or_its_label(typed, value, kept):
+    [claim] = checked(f"cover for my {typed}", f"Said Own {value}").claims
+
+    assert claim.span.value == kept
+
+
 def test_span_is_the_occurrence_that_supports_the_claim():
     message = "my son wears 9 pairs of socks but I wear a 9"
 
