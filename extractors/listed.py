@@ -35,7 +35,7 @@ def _listed(vocabulary: Vocabulary) -> Lexicon:
     names = [
         name
         for kind in added.kinds.values()
-        for name in (*kind.nouns, *kind.makers, *map(line_of, kind.lines))
+        for name in (*kind.nouns, *kind.makers, *kind.known_for, *map(line_of, kind.lines))
     ]
     return Lexicon.tagged(
         [(names, ["owns"]), *((key.all_values, [name]) for name, key in added.keys.items())]

@@ -103,18 +103,22 @@ class Entries(Entry):
             return cls.model_validate(tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
             raise BadVocabulary(f"it is not TOML: {error}") from None
+        except (OverflowError, RecursionError):
+            raise BadVocabulary("a list or a pattern is too large, or nested too deep") from None
         except ValidationError as error:
             first = error.errors()[0]
             entry = ".".join(
                 str(at + 1 if isinstance(at, int) else at) for at in first["loc"] if at != "[key]"
             )
-            raise BadVocabulary(f"{entry} {_FAULTS.get(first['type'], first['msg'])}") from None
+            fault = _FAULTS.get(first["type"], first["msg"].replace("Input should", "must"))
+            raise BadVocabulary(f"{entry} {fault}") from None
 
 
 _FAULTS = {
     "extra_forbidden": "is no field of a vocabulary",
     "tuple_type": 'must be a list, as in ["one", "another"]',
     "model_type": "must be a table, as in [kinds.kiln]",
+    "dict_type": "must be a table",
     "value_error": "has no letter or digit",
     "string_pattern_mismatch": "must be one word of at most 40 characters that starts in lower case",
 }

@@ -16,7 +16,7 @@ from language.things import plain_words, thing
 from language.tokens import split
 from language.vocabulary import Vocabulary, line_of
 
-VERSION = 2
+VERSION = 3
 """Raise it when a change of code would place other values, so that stored profiles are written again."""
 
 

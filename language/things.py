@@ -71,12 +71,16 @@ def thing(vocabulary: Vocabulary, value: str, goods: str | None = None) -> Thing
 
 
 def _vouched(parts: list[_Part]) -> bool:
-    """Unknown words may follow a line or a harmless maker, but not lead: "kindle scribe", "dexcom iphone"."""
+    """Unknown words may follow a line or a harmless maker, but not lead: "kindle scribe", "dexcom iphone".
+
+    A line's own maker may, though it vouches for nothing alone: "parrot anafi".
+    """
+    unknown: set[str] = set()
     for part in parts:
         if not part.tags.isdisjoint(("lines", "makers")):
-            return True
+            return unknown <= set(split(" ".join(part.named("by"))))
         if not part.tags:
-            break
+            unknown.update(split(part.text))
     return False
 
 

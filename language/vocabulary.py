@@ -42,10 +42,9 @@ class Vocabulary:
             text = saved.decode("utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
             vocabulary = cls("\n".join(text.splitlines()))
             for name, key in vocabulary.added.keys.items():
-                _check(name, key)
+                _check_key(name, key, vocabulary)
             for name, kind in vocabulary.added.kinds.items():
-                if name not in shipped("kinds").kinds and not (kind.nouns or kind.lines or kind.makers):
-                    raise BadVocabulary(f"kinds.{name} needs nouns, lines or makers")
+                _check_kind(name, kind)
         except OSError as error:
             raise BadVocabulary(f"{path}: {error.strerror}.") from None
         except UnicodeDecodeError:
@@ -121,7 +120,15 @@ def line_of(entry: str) -> str:
     return entry.rpartition(":")[2].strip()
 
 
-def _check(name: str, key: Key) -> None:
+def _check_kind(name: str, kind: Kind) -> None:
+    if name not in shipped("kinds").kinds and not (kind.nouns or kind.lines or kind.makers):
+        raise BadVocabulary(f"kinds.{name} needs nouns, lines or makers")
+    for number, entry in enumerate(kind.lines, 1):
+        if not any(map(str.isalnum, line_of(entry))):
+            raise BadVocabulary(f"kinds.{name}.lines.{number} names no line after its colon")
+
+
+def _check_key(name: str, key: Key, vocabulary: Vocabulary) -> None:
     ours = shipped("keys").keys.get(name)
     if name in ("person", "sensitive", "owns"):
         raise BadVocabulary(f"keys.{name} has a meaning of its own, and cannot be changed")
@@ -130,6 +137,9 @@ def _check(name: str, key: Key) -> None:
         raise BadVocabulary(f"keys.{name}.{field} cannot be set by a shop")
     if not ours and not (key.about and (key.systems or any(key.all_values))):
         raise BadVocabulary(f"keys.{name} needs about, and values or systems")
+    for at, side in key.departments.items():
+        if unknown := min(set(side.goods_of) - vocabulary.keys.keys(), default=None):
+            raise BadVocabulary(f"keys.{name}.departments.{at}.goods_of names {unknown}, which is no key")
 
 
 BUILT_IN = Vocabulary()

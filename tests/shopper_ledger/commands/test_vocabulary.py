@@ -42,6 +42,7 @@ def built(cli, events, file, *texts):
     [
         (KIND, "hose for my Zorbo C2", ("owns", "zorbo c2", "wort-chiller"), "copper coil"),
         (KIND, "hose for my wort chiller", ("owns", "wort chiller", "wort-chiller"), "copper coil"),
+        (f'{KIND}known_for = ["quux"]', "hose for my quux", ("owns", "quux", "wort-chiller"), "copper coil"),
         (KEY, "I always buy whole bean", ("grind", "whole bean", None), "colombian coffee"),
     ],
 )
@@ -117,6 +118,10 @@ def test_file_saved_on_windows_is_the_same_vocabulary(saved, encoding):
         ('[keys.diet.spellings]\nvegan = ["vgn"]', "keys.diet.spellings cannot be set"),
         ('[keys.person]\nvalues = ["x"]', "keys.person has a meaning of its own"),
         ("[kinds.kiln\nnouns = []", "line 1"),
+        ('[kinds.kiln]\nlines = ["acme:"]', "kinds.kiln.lines.1 names no line"),
+        ("[kinds.kiln]\nnouns = [1]", "kinds.kiln.nouns.1 must be a valid string"),
+        ('[keys.prefers.departments.x]\ngoods_of = ["deit"]', "goods_of names deit, which is no key"),
+        ('[keys.grind]\nsystems = {a = "a{99999999999}"}', "pattern is too large"),
     ],
 )
 def test_bad_file_is_refused_with_the_entry_at_fault(cli, scripted, events, saved, text, fault):
