@@ -38,11 +38,12 @@ export async function save(shopperId) {
 }
 
 // A `set` adds, as one can own two things. So the old fact is forgotten, once the new one is safe.
-async function correct(shopperId, { id, key, person }, value) {
-  const { at } = await call("commands", { type: "set", shopperId, key, person, value });
-  const { entries, unplaced, prompts } = await about(shopperId, "explanation");
-  const isNew = ({ evidence }) => evidence.some((seen) => seen.direct && +new Date(seen.at) === +new Date(at));
-  const old = [...entries, ...unplaced].find((entry) => entry.id === id);
-  if (old && !isNew(old)) await call("commands", { type: "forget", shopperId, factId: id });
+// The forget is dated just before the `set`, since the id of "iphone" reaches a new "iphone 14" too.
+async function correct(shopperId, { id, key, person, value: old }, value) {
+  const set = await call("commands", { type: "set", shopperId, key, person, value });
+  const at = +new Date(set.at);
+  if (set.value !== old) await call("commands", { type: "forget", shopperId, factId: id, at: at - 1 });
+  const { prompts } = await about(shopperId, "explanation");
+  const isNew = ({ evidence }) => evidence.some((seen) => seen.direct && +new Date(seen.at) === at);
   return prompts.some(isNew) ? "That could be personal, so it is used only if you accept it." : "Saved.";
 }

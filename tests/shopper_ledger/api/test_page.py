@@ -296,6 +296,21 @@ async def test_edit_replaces_the_shoppers_fact_and_a_persons(page, typed, table)
     ]
 
 
+@pytest.mark.parametrize(
+    ("earlier", "new"), [({"charger for my iPhone": "Said Own iphone"}, "iphone 14"), ({}, "iphone")]
+)
+async def test_edit_replaces_a_fact_whose_name_meets_the_new_one(page, typed, table, earlier, new):
+    await typed("u1", earlier)
+    await page.reload()
+    await correct(page, "iphone 17", new)
+    await expect(page.locator("#news")).to_have_text("Saved.")
+    assert sorted(fact.value for fact in (await table.profile("u1")).ledger.facts) == [
+        new,
+        "kindle",
+        "switch",
+    ]
+
+
 async def test_refused_edit_keeps_its_text_and_the_old_fact(page, typed, table):
     await correct(page, "kindle", "zzqx")
     await expect(page.locator("#edit-problem")).to_contain_text("nothing has changed")
