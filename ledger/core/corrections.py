@@ -47,6 +47,8 @@ def check(command: SetFact, vocabulary: Vocabulary) -> None:
         raise SetRefused("invalid", f"key: must be one of {', '.join(sorted(vocabulary.keys))}")
     if person and (BLOT in blot(person) or not place(vocabulary, "person", person)):
         raise SetRefused("invalid", "person: must be a relationship, with or without a name, as in niece")
+    if key == "household" and not person:
+        raise SetRefused("invalid", "person: is needed, as household is the age of someone else")
     if BLOT in blot(value):
         raise SetRefused("invalid", "value: is an identifier, such as a phone number, and is never stored")
     systems = vocabulary.keys[key].systems

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
+from language.spelling import normalize
 from ledger.core.admission import Outcome, admit, barred
 from ledger.core.clock import millis, moment
 from ledger.core.controls import Controls
@@ -55,6 +56,19 @@ class History:
             self.controls = self.controls.after(command, millis(now), self.policy.periods.command)
         elif not obstacle(entry := entry_of(command), self.retention(now)):
             self.sessions.append(Session(v=1, id=DIRECT, entries=[entry]))
+
+    def is_ambiguous(self, command: SetFact, now: datetime) -> bool:
+        """Whether its person could be either of two, so that it would count for neither."""
+        [claim] = (entry := entry_of(command)).claims
+        if not claim.person or claim.topic:
+            return False
+        self.settle(now)
+        sessions = [*self.sessions, Session(v=1, id=DIRECT, entries=[entry])]
+        people, label = (
+            merge(witnesses(sessions), self.retention(now)).people,
+            normalize("person", claim.person),
+        )
+        return not any(label in person.labels for person in people)
 
     @property
     def typed(self) -> list[Session]:

@@ -169,12 +169,17 @@ class Table:
             await self.link.call("DEL", *(await self.link.keys()).of(shopper_id).erasable)
             await self._rewrite(shopper_id, now, change)
 
-    async def vet(self, command: SetFact, now: datetime) -> bool:
-        """Whether a stamped and cleaned `set` is new. Raises `SetRefused` where it may not be held."""
+    async def vet(self, command: SetFact, now: datetime, *, live: bool = False) -> bool:
+        """Whether a stamped and cleaned `set` is new. Raises `SetRefused` where it may not be held.
+
+        One that is `live` has a sender who waits, and is refused too where it would have no effect for now.
+        """
         check(command, self.policy.vocabulary)
         history, entry = (await self._load(command.shopper_id or "", None)).history, entry_of(command)
         if reason := obstacle(entry, history.retention(now)):
             raise SetRefused("not_stored", f"Not stored: {reason}")
+        if live and history.is_ambiguous(command, now):
+            raise SetRefused("not_stored", "Not stored: the person could be either of two, so give a name")
         return all(held.key != entry.key for session in history.sessions for held in session.entries)
 
     async def last_event(self, shopper_id: str, now: datetime) -> datetime:

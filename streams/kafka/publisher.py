@@ -69,16 +69,18 @@ class Publisher:
             at = await covering(at, command, table, now)
         stamped: Command = command.model_copy(update={"at": at})
         if isinstance(stamped, SetFact):
-            stamped = await self.keep_set(stamped, table, now)
+            stamped = await self.keep_set(stamped, table, now, live=command.at is None)
         else:
             await self.keep([stamped])
         await table.apply(stamped, now)
         return cast(AnyCommand, stamped)
 
-    async def keep_set(self, command: SetFact, table: "Table", now: datetime) -> SetFact:
+    async def keep_set(
+        self, command: SetFact, table: "Table", now: datetime, *, live: bool = False
+    ) -> SetFact:
         """Put a stamped `set` on our commands topic, and return it as cleaned. Raises `SetRefused`."""
         command = cleaned(command)
-        if await table.vet(command, now):
+        if await table.vet(command, now, live=live):
             if not await self.topics.can_hold_values():
                 raise SetRefused(
                     "topic_unfit",

@@ -72,6 +72,7 @@ def test_sensitive_set_is_a_prompt_of_which_the_profile_shows_no_sign():
         ("owns", "zorbo", None, "not in the vocabulary"),
         ("owns", "4111 1111 1111 1111", None, "identifier"),
         ("shoeSize", "4", "my diabetic son", "person"),
+        ("household", "7", None, "person"),
         ("shoeSize", "4", "nora@example.com", "person"),
     ],
 )

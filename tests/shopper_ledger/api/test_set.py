@@ -12,3 +12,19 @@ async def test_set_answers_with_what_was_stored_or_with_why_not(api):
     await send(type="pause")
     refused = await send(key="shoeSize", value=9)
     assert (refused.status_code, refused.json()["error"]) == (409, "not_stored")
+
+
+async def test_set_for_either_of_two_daughters_is_refused_and_one_with_a_name_is_taken(api, table):
+    async def send(person, value):
+        fields = {"type": "set", "shopperId": "u1", "key": "shoeSize", "value": value, "person": person}
+        return await api.post("/v1/commands", json=fields)
+
+    for person, value in (("daughter Nora", 1), ("my daughter", 2), ("daughter Ella", 3), ("Nora", 4)):
+        assert (await send(person, value)).status_code == 200
+    refused = await send("daughter", 5)
+    assert (refused.status_code, "either of two" in refused.json()["detail"]) == (409, True)
+    people = (await table.profile("u1")).ledger.people
+    assert {each.name: [fact.value for fact in each.facts] for each in people} == {
+        "ella": ["3"],
+        "nora": ["4"],
+    }
