@@ -54,7 +54,8 @@ def explanation_view(explanation: Explanation) -> Iterator[RenderableType]:
         yield from map(_evidence_line, entry.evidence)
     yield "" if explanation.entries else "The ledger is empty."
     if explanation.unplaced:
-        yield "What is unplaced stays private, as the vocabulary cannot tell that it is harmless.\n"
+        yield "What is unplaced stays private, as the vocabulary cannot tell that it is harmless."
+        yield ""
     drops = [
         (
             drop.rule,
