@@ -27,7 +27,7 @@ def command(serve: bool, port: int | None, catalog: Path | None, as_json: bool, 
     """Run the whole pipeline on a sample history, and see what it keeps.
 
     It starts a Kafka cluster and a Redis of its own on loopback, and stops them when it ends.
-    It never connects to yours. The first run downloads the model.
+    It never connects to yours.
     """
     from shopper_ledger.api.server import listen
     from shopper_ledger.demo.run import run
