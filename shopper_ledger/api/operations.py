@@ -3,8 +3,9 @@
 from datetime import UTC, datetime
 
 from copilot.memory.service import HintService, HintsRequest, HintsResponse
+from ledger.core.corrections import cleaned
 from ledger.store.table import Table
-from schemas.events import Command, Erase, Hide, Message, is_placeholder
+from schemas.events import Command, Erase, Hide, Message, SetFact, is_placeholder
 from schemas.private import Explanation, Export
 from schemas.profile import Profile
 from shopper_ledger.api.conversations import Answer, Conversations, Turn
@@ -61,7 +62,10 @@ class Operations:
     async def preview(self, command: Command, caller: Caller) -> Explanation:
         shopper_id, now = _whose(command), datetime.now(UTC)
         with self._reads.taking(), audited("explanation", shopper_id, caller):
-            return await self._table.explain(shopper_id, now, after=command.model_copy(update={"at": now}))
+            stamped = command.model_copy(update={"at": now})
+            if isinstance(stamped, SetFact):
+                await self._table.vet(cleaned(stamped), now, live=True)
+            return await self._table.explain(shopper_id, now, after=stamped)
 
     async def export(self, shopper_id: str, caller: Caller) -> Export:
         with self._reads.taking(), audited("export", shopper_id, caller):

@@ -57,7 +57,7 @@ def routes(operations: Operations, access: Access, *, publish: bool) -> APIRoute
         """
         return await operations.command(command, access.caller(request))
 
-    @router.post("/commands/preview", dependencies=admin, responses=documented(400, 413))
+    @router.post("/commands/preview", dependencies=admin, responses=documented(400, 409, 413))
     async def preview(command: _Command, request: Request) -> Explanation:
         """The explanation as it would be after this command, sent now. Nothing changes."""
         return await operations.preview(command, access.caller(request))

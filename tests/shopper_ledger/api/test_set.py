@@ -28,3 +28,13 @@ async def test_set_for_either_of_two_daughters_is_refused_and_one_with_a_name_is
         "ella": ["3"],
         "nora": ["4"],
     }
+
+
+async def test_preview_refuses_the_set_that_the_command_would(api):
+    async def preview(value):
+        fields = {"type": "set", "shopperId": "u1", "key": "owns", "value": value}
+        return (await api.post("/v1/commands/preview", json=fields)).status_code
+
+    assert (await preview("Kindle"), await preview("quokka")) == (200, 422)
+    await api.post("/v1/commands", json={"type": "pause", "shopperId": "u1"})
+    assert await preview("Kindle") == 409
