@@ -15,7 +15,7 @@ from shopper_ledger.terminal import safe, show
 def command(
     shopper_id: str, fact_id: str, redis: RedisSettings, kafka: KafkaSettings, policy: PolicySettings
 ) -> None:
-    """Forget a fact, a brand or a person, by the id that `explain` prints.
+    """Forget a fact, a brand, a habit or a person, by the id that `explain` prints.
 
     New evidence can bring it back.
     """
