@@ -81,12 +81,14 @@ def plan(
     hints, withheld = _filled(slots, messages, ledger.facts, now)
     if slots and "conversation_wins" not in withheld:
         hints += _brands(profile, slots, messages)
-    hints += [
+    habits = [
         Hint(fact_id=habit.id, key="prefers", value=habit.value, normalized=normalize("prefers", habit.value))
         for habit in offered(ledger.habits, messages, slots)
         if habit.expires_at > now
     ]
-    return Plan(hints=hints, withheld=withheld if slots or hints else ["no_slot"])
+    if habits:
+        return Plan(hints=hints + habits, withheld=[reason for reason in withheld if reason != "no_slot"])
+    return Plan(hints=hints, withheld=withheld if slots else ["no_slot"])
 
 
 class _Filled(NamedTuple):

@@ -136,6 +136,9 @@ class Evidence:
             label = range(mention.words.start, label.stop)
         elif text.words[label.start - 1] == "other" and len(mention.words) == 1:
             label = range(label.start - 1, label.stop)
+        # One person, though a reader may give each half. "Called" may be a phone call.
+        if any(text.words[at] == "named" for at in mention.words):
+            label = mention.words
         stance = self.assertions.stance(mention.words, "person")
         # "I can't find a gift for mom" still has a mom in it, and "if I had a son" no son.
         if stance in ("plain", "ended") or (

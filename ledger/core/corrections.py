@@ -52,7 +52,8 @@ def check(command: SetFact, vocabulary: Vocabulary) -> None:
     if BLOT in blot(value):
         raise SetRefused("invalid", "value: is an identifier, such as a phone number, and is never stored")
     systems = vocabulary.keys[key].systems
-    if not (place(vocabulary, key, value) or (_topic(value) and not systems)):
+    negative = systems and value.startswith("-")
+    if negative or not (place(vocabulary, key, value) or (_topic(value) and not systems)):
         why = (
             "cannot be read as one" if systems else "is not in the vocabulary, so it could never be published"
         )

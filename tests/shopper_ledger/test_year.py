@@ -108,6 +108,7 @@ def test_size_carries_its_system_and_what_it_is_for(profile_of, story, sizes):
     ("story", "people"),
     rows(f"""
 {SISTERS} => daughter ivy 5, daughter nora 2
+shoes for my daughter named nora, she takes a 4 => daughter nora 4
 coat for my daughter nora // hat for nora => daughter nora
 boots for my daughter, she takes a 2 // coat for my daughter nora => daughter nora 2
 {SISTERS} // boots for my daughter, she takes a 7 => daughter ivy 5, daughter nora 2
@@ -201,3 +202,4 @@ def test_later_search_gets_its_hint(profile_of, story, query, own, recipients):
     planned = plan(profile_of(story), query, now=START)
     assert ", ".join(hint.value.removesuffix(" grill") for hint in planned.hints) == own
     assert ", ".join(hint.value for hint in planned.recipient_hints) == recipients
+    assert not (planned.hints and "no_slot" in planned.withheld)
