@@ -74,7 +74,7 @@ def test_sensitive_set_is_a_prompt_of_which_the_profile_shows_no_sign():
         ("shoeSize", "4", "my diabetic son", "person"),
         ("household", "7", None, "person"),
         ("household", "400", "son", "cannot be read"),
-        ("household", "a", "son", "cannot be read"),
+        ("household", "999999999", "son", "cannot be read"),
         ("shoeSize", "-3", None, "cannot be read"),
         ("shoeSize", "4", "nora@example.com", "person"),
     ],

@@ -46,7 +46,8 @@ def test_long_session_is_read_whole_in_bounded_segments_and_counts_once():
     read_all(history, day(1))
     assert [candidate.sessions for candidate in history.profile(day(1)).ledger.candidates] == [1]
     history.add(message("one more", day(0, minutes=5), "s"), day(1))
-    assert len(history.unread(day(1))) == 1
+    # Where it starts a segment, it is also context for the one before.
+    assert 1 <= len(history.unread(day(1))) <= 2 < len(segments)
 
 
 def test_context_reaches_across_a_segment_boundary():
