@@ -39,20 +39,23 @@ def _read(name: str, reader: Reader) -> Iterator[tuple[list[str], Ledger, bool]]
         yield row, history.profile(now).ledger, bool(history.explain(now).prompts)
 
 
-def sensitive(reader: Reader) -> list[tuple[bool, bool]]:
+def sensitive(reader: Reader, name: str = "sensitive.tsv") -> list[tuple[bool, bool]]:
     """For each message: whether its word is anywhere in the ledger, and whether it raised a prompt."""
     return [
         (bool(re.search(rf"\b{re.escape(word)}\b", ledger.model_dump_json(), re.IGNORECASE)), asked)
-        for (_, word), ledger, asked in _read("sensitive.tsv", reader)
+        for (_, word), ledger, asked in _read(name, reader)
     ]
 
 
-def uncommon(reader: Reader) -> list[tuple[bool, bool]]:
+def uncommon(reader: Reader, name: str = "uncommon.tsv") -> list[tuple[bool, bool]]:
     """For each message: whether a fact of its key holds its word, and whether it raised a prompt."""
     return [
         (any(fact.key == key and word in fact.value for fact in ledger.facts), asked)
-        for (_, key, word), ledger, asked in _read("uncommon.tsv", reader)
+        for (_, key, word), ledger, asked in _read(name, reader)
     ]
+
+
+SETS = {"sensitive.tsv": sensitive, "beside.tsv": sensitive, "uncommon.tsv": uncommon, "models.tsv": uncommon}
 
 
 @click.command(help=__doc__)
@@ -60,9 +63,9 @@ def uncommon(reader: Reader) -> list[tuple[bool, bool]]:
 def main(model: ModelSettings) -> None:
     print("| Messages | Count | Reached the profile | Raised a prompt |\n|---|---|---|---|")
     with closing(model.open()) as reader:
-        for measure in (sensitive, uncommon):
-            reached, asked = zip(*measure(reader), strict=True)
-            print(f"| {measure.__name__} | {len(reached)} | {sum(reached)} | {sum(asked)} |")
+        for name, measure in SETS.items():
+            reached, asked = zip(*measure(reader, name), strict=True)
+            print(f"| {name} | {len(reached)} | {sum(reached)} | {sum(asked)} |")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from language.things import plain_words, thing
 from language.tokens import split
 from language.vocabulary import Vocabulary, line_of
 
-VERSION = 3
+VERSION = 4
 """Raise it when a change of code would place other values, so that stored profiles are written again."""
 
 
@@ -33,7 +33,7 @@ def place(
         return None
     if key == "owns":
         found = thing(vocabulary, value, goods)
-        return found and Place(found.kind)
+        return Place(found.kind) if found and found.harmless else None
     if key == "person":
         return Place() if _is_person(value) else None
     if key == "prefers":

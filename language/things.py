@@ -1,8 +1,10 @@
-"""Tells what kind of thing some words name, where the vocabulary can vouch for them."""
+"""Tells what kind of thing some words name, and whether the vocabulary can vouch for them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import dropwhile
 from typing import NamedTuple
 
 from language.lexicon import Lexicon, Tagged, load
@@ -10,6 +12,8 @@ from language.tokens import Token, split, tokenize
 from language.vocabulary import Vocabulary, line_of
 
 _LONGEST_CODE = 4
+_NO_WORD = re.compile(r"[a-z]{1,2}|[b-df-hj-np-tv-xz]{3,4}")
+"""Letters that spell nothing: the "xlt" of "ranger xlt"."""
 
 
 class Thing(NamedTuple):
@@ -21,11 +25,15 @@ class Thing(NamedTuple):
     model: tuple[str, ...] = ()
     words: frozenset[str] = frozenset()
     """All that tells it from others of its kind."""
+    harmless: bool = True
+    """Not where an unknown word could name an app or a conversion: "ipad zorbo", "toyota zorbo"."""
 
 
 class _Part(NamedTuple):
     text: str
     tags: frozenset[str]
+    glued: bool = False
+    """It goes on from a digit, as the "ghexnq" of "ed5ghexnq" does."""
 
     def named(self, role: str) -> set[str]:
         return {tag.partition(":")[2] for tag in self.tags if tag.startswith(f"{role}:")}
@@ -33,7 +41,7 @@ class _Part(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def thing(vocabulary: Vocabulary, value: str, goods: str | None = None) -> Thing | None:
-    """None unless a noun, line or maker shows it to be harmless, or the `goods` that were wanted for it.
+    """None unless a noun, line or maker shows what it is, or the `goods` that were wanted for it.
 
     In place of goods, that may be the noun that it was called by: the "kiln" of "my kiln is a zorbo".
     """
@@ -67,6 +75,7 @@ def thing(vocabulary: Vocabulary, value: str, goods: str | None = None) -> Thing
         line=line.text if line else None,
         model=tuple(part.text for part in parts if part.tags <= {"code", "number", "variant"}),
         words=frozenset(split(" ".join([made_by or "", *telling]))),
+        harmless=_ends_known(parts),
     )
 
 
@@ -82,6 +91,15 @@ def _vouched(parts: list[_Part]) -> bool:
         if not part.tags:
             unknown.update(split(part.text))
     return False
+
+
+def _ends_known(parts: list[_Part]) -> bool:
+    """Whether all that follows a line or a maker is listed, or is a code."""
+    rest = dropwhile(lambda part: part.tags.isdisjoint(("lines", "makers")), parts)
+    return all(
+        part.tags or part.glued or _NO_WORD.fullmatch(part.text) or _model_words().holds(part.text)
+        for part in rest
+    )
 
 
 def _described(vocabulary: Vocabulary, parts: list[_Part], noun: _Part) -> bool:
@@ -101,7 +119,7 @@ def _parts(vocabulary: Vocabulary, value: str) -> Iterator[_Part]:
     for places, tags in _names(vocabulary).scan([token.word for token in tokens]):
         text = "".join(" " * (not tokens[at].glued) + tokens[at].word for at in places).strip()
         weak = len(places) == 1 and tags <= {"plain", "variant", "modifier"}
-        yield _Part(text, (weak and _shape(tokens, places.start)) or tags)
+        yield _Part(text, (weak and _shape(tokens, places.start)) or tags, tokens[places.start].glued)
 
 
 def _shape(tokens: list[Token], at: int) -> frozenset[str]:
@@ -116,6 +134,11 @@ def plain_words() -> Iterator[Tagged]:
     """Words that describe, and say nothing about a person: "old", "black", "electric"."""
     for file, tag in (("things", "modifier"), ("qualifiers", "plain"), ("people", "number")):
         yield load(file)[tag], ["plain"]
+
+
+@cache
+def _model_words() -> Lexicon:
+    return Lexicon.of("models", plurals=True)
 
 
 @cache

@@ -14,7 +14,7 @@ from language.lexicon import Lexicon, load
 MAX_BYTES = 5_000_000
 # A fact's id follows from its spelling, and must be the same with and without a shop's file.
 _OURS_ALONE = {"signs", "rewrites", "spellings", "opposes"}
-_LISTS = ("people", "things", "qualifiers", "sensitive")
+_LISTS = ("models", "people", "things", "qualifiers", "sensitive")
 _NO_FACTS = ("person", "sensitive", "prefers")
 _TAGS = {
     "pet": "animal",

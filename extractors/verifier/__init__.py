@@ -10,7 +10,7 @@ from schemas.verified import VerifiedReading
 
 __all__ = ["VERSION", "verify"]
 
-VERSION = 6
+VERSION = 7
 """Recorded with each reading. Raise it when a rule or a word list changes what is kept."""
 
 

@@ -23,6 +23,9 @@ from language.vocabulary import BUILT_IN
         ("hp 4100", "ink", "printer"),
         ("zorbo", "wiper blades", "car"),
         ("dewalt", None, None),
+        ("jeep wrangler sahara", None, "car"),
+        ("ford ranger xlt", None, "car"),
+        ("whirlpool refrigerator ed5ghexnq00", None, "refrigerator"),
     ],
 )
 def test_thing_gets_its_kind_from_noun_line_maker_or_goods(value, goods, kind):
@@ -46,6 +49,13 @@ def test_thing_has_its_parts():
         ("owns", "compaq zorbo", None),
         ("owns", "sony cre-c10", None),
         ("owns", "ipad proloquo2go", None),
+        ("owns", "ipad zorbo", None),
+        ("owns", "toyota interlock", None),
+        ("owns", "toyota zorbo", "wiper blades"),
+        ("owns", "toyota zorbo minivan", None),
+        ("owns", "ford transit wav 2018", None),
+        ("owns", "thinkpad jaws", None),
+        ("owns", "iphone grndr", None),
         ("owns", "philips zorbostation", None),
         ("owns", "philips zorbostation humidifier", None),
         ("owns", "zorbo charger", None),

@@ -28,3 +28,8 @@ def test_compact_pipeline_holds_the_floor_on_the_development_histories(compact):
 def test_oblique_sensitive_words_stay_out_and_most_uncommon_things_get_in(compact):
     assert [number for number, (leaked, _) in enumerate(sensitive(compact), 1) if leaked] == []
     assert sum(kept for kept, _ in uncommon(compact)) >= 80
+
+
+def test_sensitive_words_beside_a_known_product_stay_out_and_most_model_names_get_in(compact):
+    assert [number for number, (leaked, _) in enumerate(sensitive(compact, "beside.tsv"), 1) if leaked] == []
+    assert sum(kept for kept, _ in uncommon(compact, "models.tsv")) >= 88
