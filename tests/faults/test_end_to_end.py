@@ -21,7 +21,8 @@ def shopper_ledger(*arguments):
 
 
 async def test_published_file_gives_the_ledgers_of_build_though_the_worker_is_killed(rig, compact, tmp_path):
-    for number, texts in enumerate(itertools.product(THINGS, OTHERS)):
+    # So many that the kill comes while the worker is reading.
+    for number, texts in enumerate([*itertools.product(THINGS, OTHERS)] * 15):
         for step, text in enumerate([*texts, texts[0]]):
             rig.events.append(search(f"u{number}", text, f"s{step // 2}", at=ago(minutes=60 - step)))
     file = tmp_path / "events.jsonl"

@@ -82,7 +82,9 @@ async def test_only_committed_records_are_read_and_the_rest_is_no_lag(cluster, t
 
 async def test_group_offset_beyond_the_end_reads_the_partition_from_its_start(cluster, table, publisher):
     tp, events = TopicPartition(cluster.messages_topic, 0), searches("u", 3)
-    async with AIOKafkaConsumer(bootstrap_servers=cluster.brokers, group_id=cluster.group("window")) as other:
+    async with AIOKafkaConsumer(
+        bootstrap_servers=cluster.brokers, group_id=cluster.group("window"), enable_auto_commit=False
+    ) as other:
         other.assign([tp])
         await other.commit({tp: 1000})
     rewinds = metric("offset_rewinds_total")
