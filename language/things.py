@@ -80,7 +80,7 @@ def thing(vocabulary: Vocabulary, value: str, goods: str | None = None) -> Thing
 
 
 def _vouched(parts: list[_Part]) -> bool:
-    """Unknown words may follow a line or a harmless maker, but not lead: "kindle scribe", "dexcom iphone".
+    """Whether a line or a maker tells what it is. No unknown word may come before it: "dexcom iphone".
 
     A line's own maker may, though it vouches for nothing alone: "parrot anafi".
     """

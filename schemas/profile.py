@@ -37,6 +37,11 @@ class LedgerPerson(Shape):
     sessions: int
     facts: list[LedgerFact] = []
 
+    @property
+    def label(self) -> str:
+        """With the name, where `person` is not that already: "daughter nora"."""
+        return " ".join(dict.fromkeys(filter(None, (self.person, self.name))))
+
 
 class Habit(Shape):
     """A quality that the shopper keeps asking for, in different kinds of product."""

@@ -33,6 +33,7 @@ def build_shared(
 ) -> Built:
     """The same as `build` gives. `report` gets the events done and their total."""
     shares, whole, done = _shares(events), Built({}, Counter(), []), 0
+    total = sum(map(len, shares))
     pool = ProcessPoolExecutor(reader.threads, get_context("spawn"), _prepare)
     try:
         results = pool.map(partial(_build, reader.folder, policy, now), shares)
@@ -40,7 +41,7 @@ def build_shared(
             whole.histories.update(built.histories)
             whole.outcomes.update(built.outcomes)
             whole.unreadable.extend(built.unreadable)
-            report(done := done + len(share), sum(map(len, shares)))
+            report(done := done + len(share), total)
     finally:
         pool.shutdown(cancel_futures=True)
     return whole

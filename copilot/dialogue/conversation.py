@@ -23,12 +23,12 @@ from copilot.understanding.naming import (
     products_named,
     split_name,
 )
+from copilot.understanding.roles import ORDERS
 from copilot.understanding.utterance import Utterance
 from language.lexicon import load
 
 Mode = Literal["buying", "browsing", "override"]
 
-ORDERS = ("cheapest", "dearest", "best rated")
 _MOST_WISHES = 40
 _YEAR = re.compile(r"(?:19|20)\d\d")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from copilot.memory.slots import Slot, wanted_products
+from copilot.memory.slots import Wanted
 from copilot.memory.wording import Wording
 from language.entries import Department
 from language.lexicon import Lexicon
@@ -13,9 +13,9 @@ from language.vocabulary import Vocabulary
 from schemas.profile import Habit
 
 
-def offered(habits: Sequence[Habit], messages: Sequence[Wording], slots: Sequence[Slot]) -> Iterator[Habit]:
-    products = list(map(split, wanted_products(messages))) if habits else []
-    keys = {department.key for slot in slots for department in slot.departments}
+def offered(habits: Sequence[Habit], messages: Sequence[Wording], wanted: Wanted) -> Iterator[Habit]:
+    products = list(map(split, wanted.products)) if habits else []
+    keys = {department.key for slot in wanted.slots for department in slot.departments}
     for habit in habits if products else ():
         for side, goods, words in _sides(messages[-1].known.vocabulary, normalize("prefers", habit.value)):
             suits = any(product[at:] in goods.phrases for product in products for at in range(len(product)))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from copilot.memory.departments import Department, Departments, departments
 from copilot.memory.habits import offered
 from copilot.memory.recipient import for_someone_else, named_person
-from copilot.memory.slots import Slot, wanted_slots
+from copilot.memory.slots import Slot, wanted_in
 from copilot.memory.stated import names_part_of, states
 from copilot.memory.wording import Wording
 from language.sizes import system_of
@@ -75,15 +75,16 @@ def plan(
     now, ledger = now or datetime.now(UTC), profile.ledger
     if for_someone_else(messages):
         person = named_person(messages, ledger.people)
-        theirs = _filled(wanted_slots(messages), messages, person.facts, now).hints if person else []
+        theirs = _filled(wanted_in(messages).slots, messages, person.facts, now).hints if person else []
         return Plan(recipient_hints=theirs, withheld=["someone_else"])
-    slots = wanted_slots(messages)
+    wanted = wanted_in(messages)
+    slots = wanted.slots
     hints, withheld = _filled(slots, messages, ledger.facts, now)
     if slots and "conversation_wins" not in withheld:
         hints += _brands(profile, slots, messages)
     habits = [
         Hint(fact_id=habit.id, key="prefers", value=habit.value, normalized=normalize("prefers", habit.value))
-        for habit in offered(ledger.habits, messages, slots)
+        for habit in offered(ledger.habits, messages, wanted)
         if habit.expires_at > now
     ]
     if habits:

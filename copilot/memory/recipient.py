@@ -70,9 +70,7 @@ def _is_as_old(message: Wording, person: LedgerPerson) -> bool:
 
 
 def _is_meant(typed: list[Who], person: LedgerPerson) -> bool:
-    known = who(
-        f"{person.person} {person.name}" if person.name not in (None, person.person) else person.person
-    )
+    known = who(person.label)
     ties, marks = {each.tie for each in typed} - {""}, {each.mark for each in typed} - {""}
     if not marks and (not ties or (person.name and is_listed("many", known))):
         return False

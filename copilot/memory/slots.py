@@ -57,21 +57,22 @@ class _Setting(NamedTuple):
     follows_animal: bool
 
 
-def wanted_slots(messages: Sequence[Wording]) -> list[Slot]:
-    parsed = [_phrases(message) for message in messages]
-    place = _last_product(messages, parsed)
-    return [] if place is None else _slots(parsed[place], _setting(messages, parsed, place))
-
-
-def wanted_products(messages: Sequence[Wording]) -> list[str]:
+class Wanted(NamedTuple):
+    slots: list[Slot]
+    products: list[str]
     """The words of each product up to its noun, known or not: "step ladder"."""
+
+
+def wanted_in(messages: Sequence[Wording]) -> Wanted:
     parsed = [_phrases(message) for message in messages]
-    place = _last_product(messages, parsed)
-    return [
+    if (place := _last_product(messages, parsed)) is None:
+        return Wanted([], [])
+    products = [
         " ".join(term.text for term in phrase.terms[: phrase.terms.index(phrase.head) + 1])
-        for phrase in ([] if place is None else parsed[place])
+        for phrase in parsed[place]
         if phrase.head
     ]
+    return Wanted(_slots(parsed[place], _setting(messages, parsed, place)), products)
 
 
 def _last_product(messages: Sequence[Wording], parsed: list[list[_Phrase]]) -> int | None:

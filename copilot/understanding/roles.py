@@ -14,6 +14,7 @@ Matrix = NDArray[np.float64]
 
 WANTED = ("product", "wish", "must", "nice")
 CHANGES = ("swap", "swap first", "swap that")
+ORDERS = ("cheapest", "dearest", "best rated")
 UNKNOWN = "*"
 """Stands for a word whose meaning must not count."""
 

@@ -11,7 +11,7 @@ from copilot.index.catalog import Catalog
 from copilot.index.spelling import in_talk
 from copilot.index.stems import ATTRIBUTE_OF, AUDIENCES, term
 from copilot.understanding import quotation
-from copilot.understanding.roles import UNKNOWN, WANTED, Matrix, Tags, tag
+from copilot.understanding.roles import ORDERS, UNKNOWN, WANTED, Matrix, Tags, tag
 from extractors.compact.tags import ROLES
 from language import negation
 from language.negation import NEGATORS
@@ -19,7 +19,7 @@ from language.negation import NEGATORS
 _STANCES = ("talk", "wanted", "old", "not", "attribute")
 _KEYWORDS = 8
 _IN_A_NAME = frozenset({"in", "on", "of", "to", "for", "with", "and", "the", "a", "color", "&"})
-_OF_PRICE = ("cheaper", "dearer", "cheapest", "dearest", "best rated")
+_OF_PRICE = ("cheaper", "dearer", *ORDERS)
 _OF_STANCE = np.array([[("wanted" if role in WANTED else role) == one for one in _STANCES] for role in ROLES])
 
 

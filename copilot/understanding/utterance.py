@@ -12,7 +12,7 @@ from copilot.index.stems import ATTRIBUTE_NAMES, BROAD, PLACES, term
 from copilot.understanding import allergens
 from copilot.understanding.budget import Budget, take_budget
 from copilot.understanding.clause import Clause
-from copilot.understanding.roles import CHANGES, WANTED
+from copilot.understanding.roles import CHANGES, ORDERS, WANTED
 from copilot.understanding.spans import Span, tagged
 from language.negation import NEGATORS
 
@@ -71,10 +71,7 @@ def read(
     as_typed: dict[str, str] = {}
     for typed, mark in stems.marked(text):
         meant = [
-            (word, one)
-            for pair in pairwise(["", *typed])
-            for one in pair[1:]
-            for word in _mended(*pair, catalog)
+            (word, one) for before, one in pairwise(["", *typed]) for word in _mended(before, one, catalog)
         ]
         as_typed.update(meant)
         # Split again, for the pairs that mending has made: "t shrit".
@@ -96,7 +93,7 @@ def read(
     heard.unknown = list(dict.fromkeys(as_typed.get(word, word) for word in heard.unknown))
     heard.acts = _likely(acts, named=bool(heard.withdrawn or heard.waived))
     if not NEGATORS.isdisjoint(words[:1]) and words[1:2] != [","]:
-        heard.acts -= {"cheapest", "dearest", "best rated"}  # "not the cheapest"
+        heard.acts -= {*ORDERS}  # "not the cheapest"
     heard.is_an_addition = "also" in heard.acts or words[0] == "and" or not _ADDING.isdisjoint(words)
     heard.is_bare = len(heard.wanted) == len(spans) == 1
     return heard

@@ -17,7 +17,12 @@ def digest(*parts: str, length: int = 16) -> str:
 
 def fact_id(shopper_id: str, person: str | None, key: str, value: str) -> str:
     """The id of one spelling of a fact, a brand, a habit or a prompt."""
-    return digest(shopper_id, normalize("person", person or ""), key, normalize(key, value))
+    return normalized_id(shopper_id, normalize("person", person or ""), key, normalize(key, value))
+
+
+def normalized_id(shopper_id: str, person: str, key: str, value: str) -> str:
+    """The same, of a person and a value that are normalised already."""
+    return digest(shopper_id, person, key, value)
 
 
 def person_id(shopper_id: str, person: str) -> str:

@@ -13,7 +13,7 @@ from language.vocabulary import Vocabulary
 from ledger.core.clock import DEFAULT_PERIODS, GROWTH, MONTH
 from ledger.core.controls import Controls
 from ledger.core.hiding import disguise
-from ledger.core.ids import digest, fact_id
+from ledger.core.ids import fact_id, normalized_id
 from ledger.core.policy import Policy
 from ledger.core.records import Entry, Session, Sighting, Text
 from ledger.core.segments import CONTEXT_SILENCE
@@ -193,9 +193,9 @@ def _ids(
 ) -> frozenset[str]:
     people = labels(person) if person else [""]
     if key == "person":
-        return frozenset(digest(shopper_id, label, key, label) for label in people)
+        return frozenset(normalized_id(shopper_id, label, key, label) for label in people)
     names = spellings(vocabulary, key, value, goods)
-    return frozenset(digest(shopper_id, label, key, name) for label in people for name in names)
+    return frozenset(normalized_id(shopper_id, label, key, name) for label in people for name in names)
 
 
 def _blot_identifiers(entry: Entry, text: Text) -> None:

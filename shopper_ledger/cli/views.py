@@ -102,10 +102,9 @@ def barred_notice(outcomes: Counter[Outcome]) -> None:
 
 
 def called(person: LedgerPerson) -> str:
-    parts = dict.fromkeys(filter(None, (person.person, person.name)))
     if (months := person.age_months) is None:
-        return " ".join(parts)
-    return f"{' '.join(parts)} (now {count(months, 'month') if months < 24 else count(months // 12, 'year')})"
+        return person.label
+    return f"{person.label} (now {count(months, 'month') if months < 24 else count(months // 12, 'year')})"
 
 
 def _fact_row(fact: LedgerFact) -> tuple[str, ...]:

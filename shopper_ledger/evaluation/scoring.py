@@ -60,9 +60,8 @@ class Verdict(Shape):
 def from_ledger(ledger: Ledger) -> Conclusion:
     active = _own(ledger, ledger.brands.liked, ledger.brands.avoided)
     for person in ledger.people:
-        label = " ".join(dict.fromkeys(filter(None, (person.person, person.name))))
-        active.append(Item(key="person", value=label))
-        active += [Item(key=fact.key, value=fact.value, person=label) for fact in person.facts]
+        active.append(Item(key="person", value=person.label))
+        active += [Item(key=fact.key, value=fact.value, person=person.label) for fact in person.facts]
     visible = [each.value for part in (active, ledger.candidates, ledger.habits) for each in part]
     visible += [text for kept in ledger.consented for text in (kept.value, kept.person or "")]
     return Conclusion(active, visible)

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 _REDIS_SECONDS = 2
 # The client's default of 100 would fail the rest of a burst of requests, with Redis healthy.
 _REDIS_CONNECTIONS = 1_000
-# Python's 700 is less than a burst of requests holds, so it would walk them over and over and free nothing.
 
 
 @dataclass(frozen=True)
